@@ -14,14 +14,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from oclfpga.hw.soc import KIB, Soc, Target
+from oclfpga.hw.boards import fit, load_board
+from oclfpga.hw.soc import Soc, Target
 from oclfpga.hw.sources import TOP_MODULE, rtl_files
 from oclfpga.hw.synthesis import Design, Family, enclose, route, synthesise, usage_by_module
 
 DEVICE_CORE = "tile"
 CORE_LUT_LIMIT = 5400
-LFE5U_85F_LUTS, LFE5U_85F_BLOCK_RAMS, LFE5U_85F_DSPS = 83_640, 208, 156
-BLOCK_RAM_BYTES = 2 * KIB
+FPGA = load_board("ulx3s-85f").fpga
 DSPS_PER_MULTIPLIER = 4  # 24 and 33 bits both take two 18-bit halves
 
 
@@ -53,17 +53,14 @@ def check_route(soc: Soc, directory: Path) -> bool:
 
 def check_soc(soc: Soc, directory: Path) -> bool:
     usage = synthesise(Design(rtl_files(soc, directory), TOP_MODULE), Family.ECP5, directory)
-    device_bytes = soc.scratchpad_bytes + soc.icache_bytes + soc.dcache_bytes
-    host_bytes = soc.host_scratchpad_bytes + soc.icache_bytes + soc.host_dcache_bytes
-    block_rams = (soc.cores * device_bytes + host_bytes) // BLOCK_RAM_BYTES
     multipliers = soc.cores * (1 + soc.fpu) + 1
     return all(
         [
-            report("LUT4s", usage.luts, highest=LFE5U_85F_LUTS),
+            report("LUT4s", usage.luts, highest=FPGA.luts),
             report("of which LUT RAM", usage.lut_ram_luts),
-            report("flip-flops", usage.flip_flops, highest=LFE5U_85F_LUTS),
-            report("18-kbit block RAMs", usage.block_rams, block_rams, LFE5U_85F_BLOCK_RAMS),
-            report("DSP blocks", usage.dsps, DSPS_PER_MULTIPLIER * multipliers, LFE5U_85F_DSPS),
+            report("flip-flops", usage.flip_flops, highest=FPGA.luts),
+            report("18-kbit block RAMs", usage.block_rams, fit.least_block_rams(soc), FPGA.block_rams),
+            report("DSP blocks", usage.dsps, DSPS_PER_MULTIPLIER * multipliers, FPGA.dsps),
         ]
     )
 

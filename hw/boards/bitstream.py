@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,8 +22,6 @@ BITSTREAM, REPORT, SOC_FILE = "oclfpga.bit", "report.json", "soc.toml"
 WORK = "oclfpga-work"  # netlists and logs; it also marks a folder as ours
 REPORT_VERSION = 1
 LOADER = "openFPGALoader"
-
-_BLOCK_RAM_ENTRIES = 2048  # of 9 bits
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,8 @@ class Flow:
         part = ecp5.nextpnr_part(self.board)
         ecp5.pll_for(self.board, soc.clock_mhz, self.board.sdram_for(soc).clock_lead_ns)
         with self._claim():
+            if not fill and fit.least_block_rams(soc) > self.board.fpga.block_rams:
+                raise self._far_too_large(soc)
             soc, usage = self._fill(soc) if fill else (soc, self._synthesise(soc))
             if not fit.fits(usage, self.board):
                 raise fit.does_not_fit(usage, soc, self._core(soc), self.board, self._start_up_block_rams(soc))
@@ -79,15 +79,15 @@ class Flow:
 
     @contextmanager
     def _claim(self) -> Iterator[None]:
-        """An earlier run's results go first, so that no failure leaves a bitstream that looks new."""
+        """So that no failure leaves a bitstream that looks new, it goes first. The SoC file may be this run's input."""
         results = [self.folder / name for name in (BITSTREAM, REPORT, SOC_FILE)]
         if not self._work.is_dir() and (theirs := [path for path in results if path.exists()]):
             raise BoardError(f"{theirs[0]} was not written by `oclfpga synth`; choose another folder with -o")
         self._work.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self._work / "lock", timeout=0):
-                for path in results:
-                    path.unlink(missing_ok=True)
+                for name in (BITSTREAM, REPORT):
+                    (self.folder / name).unlink(missing_ok=True)
                 yield
         except Timeout:
             raise BoardError(f"another `oclfpga synth` is writing to {self.folder}") from None
@@ -108,6 +108,12 @@ class Flow:
         directory = self._work / "core"
         return synthesis.synthesise(Design(rtl_files(soc, directory), "tile"), Family.ECP5, directory)
 
+    def _far_too_large(self, soc: Soc) -> BoardError:
+        """Its size is reckoned from one core's, since synthesising them all would take minutes."""
+        first, core = self._synthesise(replace(soc, cores=1)), self._core(soc)
+        usage = Usage(*(one + (soc.cores - 1) * each for one, each in zip(astuple(first), astuple(core), strict=True)))
+        return fit.does_not_fit(usage, soc, core, self.board, self._start_up_block_rams(soc))
+
     def _fill(self, soc: Soc) -> tuple[Soc, Usage]:
         """A core's share of the interconnect is not in its own size, so the first guess may be one too many."""
         soc = replace(soc, cores=1)
@@ -121,7 +127,7 @@ class Flow:
 
     def _start_up_block_rams(self, soc: Soc) -> int:
         image = self.image_for(soc)
-        return -(-len(protocol.start_up_entries(image)) // _BLOCK_RAM_ENTRIES) if image else 0
+        return -(-len(protocol.start_up_entries(image)) // fit.BLOCK_RAM_ENTRIES) if image else 0
 
     def _report(self, soc: Soc, usage: Usage) -> Report:
         board, starts = self.board, bool(self.image_for(soc))

@@ -12,6 +12,8 @@ from oclfpga.hw.synthesis import Timing, Usage
 _COMFORTABLE, _PLACEABLE = 0.8, 0.95
 _MOST_CORES = 16
 
+BLOCK_RAM_ENTRIES = 2048  # of 9 bits
+
 _CLOCK = "clk"  # the SoC's, as the top level names it
 
 
@@ -32,6 +34,13 @@ def _resources(usage: Usage, board: Board, lut_share: float = _PLACEABLE) -> lis
     ]
 
 
+def least_block_rams(soc: Soc) -> int:
+    """For the cores' scratchpads and caches, with no bit wasted."""
+    device_bytes = soc.scratchpad_bytes + soc.icache_bytes + soc.dcache_bytes
+    host_bytes = soc.host_scratchpad_bytes + soc.icache_bytes + soc.host_dcache_bytes
+    return (soc.cores * device_bytes + host_bytes) // BLOCK_RAM_ENTRIES
+
+
 def fits(usage: Usage, board: Board) -> bool:
     return all(each.used <= each.usable for each in _resources(usage, board))
 
@@ -48,7 +57,7 @@ def most_cores(usage: Usage, cores: int, core: Usage, board: Board) -> int:
 
 def does_not_fit(usage: Usage, soc: Soc, core: Usage, board: Board, start_up_block_rams: int) -> BoardError:
     short = [each for each in _resources(usage, board) if each.used > each.usable]
-    needs = "; ".join(f"{each.used:,} {each.name}, and can have {each.usable:,}" for each in short)
+    needs = "; ".join(f"about {each.used:,} {each.name}, and can have {each.usable:,}" for each in short)
     lines = [f"a {soc.cores}-core SoC does not fit {board.name}: it needs {needs}. Try:"]
     if cores := most_cores(usage, soc.cores, core, board):
         lines.append(f"--cores {cores}")

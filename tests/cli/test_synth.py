@@ -102,11 +102,23 @@ def test_cores_given_are_kept(synth, out):
     assert Soc.load(out / "soc.toml") == Soc(cores=2, memory_bytes=32 * MIB)
 
 
-def test_a_design_that_does_not_fit(synth, out):
-    assert synth(board="ulx3s-45f").splitlines() == [
-        "oclfpga: a 4-core SoC does not fit ulx3s-45f: it needs 55,600 LUTs, and can have 41,655; "
-        "155 block RAMs, and can have 108. Try:",
-        "  --cores 1",
+def test_a_design_far_too_large_is_not_synthesised_whole(synth, tools):
+    assert "it needs about 171,400 LUTs, and can have 79,458; about 551 block RAMs" in synth("--cores", 16)
+    assert tools.cores_tried == [1]
+
+
+def test_a_failure_keeps_the_soc_file_that_was_edited_in_place(synth, out):
+    assert synth() == 0
+    (out / "soc.toml").write_text(edited := "version = 1\ncores = 9  # mine\n")
+    assert "does not fit" in synth("--soc", out / "soc.toml")
+    assert (out / "soc.toml").read_text() == edited and not (out / "oclfpga.bit").exists()
+
+
+def test_a_design_that_does_not_fit(synth):
+    assert synth("--cores", 3, board="ulx3s-45f").splitlines() == [
+        "oclfpga: a 3-core SoC does not fit ulx3s-45f: it needs about 44,200 LUTs, and can have 41,655; "
+        "about 122 block RAMs, and can have 108. Try:",
+        "  --cores 2",
         "  a --soc file with fpu = false",
         "  a --soc file with smaller local_bytes, stack_bytes, icache_bytes or dcache_bytes",
         "  a larger FPGA",
