@@ -62,11 +62,11 @@ class CCompiler(ABC):
     def _tool(self, name: str) -> tuple[str, ...]: ...
 
     def identity(self) -> str:
-        """Changes when the compiler is replaced."""
+        """Changes when the compiler or picolibc is replaced."""
         if (executable := self.executable()) is None:
             raise ToolchainError("target microblaze needs mb-gcc: run `oclfpga toolchain install microblaze`")
         status = executable.stat()
-        return f"{self} {status.st_size} {status.st_mtime_ns}"
+        return f"{self} {status.st_size} {status.st_mtime_ns} {pythondata_software_picolibc.version_str}"
 
     def compile(self, source: str, flags: Sequence[str], output: str | None = None) -> Step:
         output = output or str(PurePath(source).with_suffix(".o"))
@@ -89,7 +89,9 @@ class Clang(CCompiler):
 
     @property
     def device_flags(self) -> tuple[str, ...]:
-        return ("-O2", *_SCHEDULING, "-fdebug-compilation-dir=.", *_DEVICE)
+        # A fault in a loop that had become a call of the C library would have no source line.
+        loops = ("-mllvm", "-disable-loop-idiom-all")
+        return ("-O2", *loops, *_SCHEDULING, "-fdebug-compilation-dir=.", *_DEVICE)
 
     @property
     def integer_flags(self) -> tuple[str, ...]:
@@ -132,7 +134,7 @@ class MicroblazeGcc(CCompiler):
     def device_flags(self) -> tuple[str, ...]:
         # Merged functions would share their source lines, and have no frame size of their own.
         # The lanes come interleaved already, and scheduling them again before allocation only spills them.
-        return ("-O2", "-fno-ipa-icf", "-fno-schedule-insns", *_DEVICE)
+        return ("-O2", "-fno-ipa-icf", "-fno-schedule-insns", "-fno-tree-loop-distribute-patterns", *_DEVICE)
 
     @property
     def integer_flags(self) -> tuple[str, ...]:

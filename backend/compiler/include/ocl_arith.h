@@ -47,8 +47,20 @@ OCL_BIT_CAST(ocl_bits_of_double, double, uint64_t)
 #define OCL_PACKED(p) struct __attribute__((packed)) { __typeof__(*(p)) value; }
 #define ocl_unaligned(p) (((OCL_PACKED(p) *)(p))->value)
 #define ocl_past_cache(p) ((__typeof__(&*(p)))ocl_uncached(p))
-#define ocl_copy(to, from, size) __builtin_memmove(to, from, size)
 #define ocl_fill(to, byte, size) __builtin_memset(to, byte, size)
+
+/* Not memcpy, so that a fault has the kernel's line. The two objects are the same, or do not overlap. */
+#define ocl_copy(to, from, size)                                                           \
+    do {                                                                                   \
+        uint8_t *ocl_to = (uint8_t *)(to), *ocl_from = (uint8_t *)(from);                  \
+        unsigned ocl_words = ((unsigned)ocl_to | (unsigned)ocl_from) % 4 ? 0 : (size) / 4; \
+        OCL_UNROLL(4)                                                                      \
+        for (unsigned ocl_at = 0; ocl_at < ocl_words; ocl_at++)                            \
+            ((unsigned *)ocl_to)[ocl_at] = ((unsigned *)ocl_from)[ocl_at];                 \
+        OCL_UNROLL(1)                                                                      \
+        for (unsigned ocl_at = 4 * ocl_words; ocl_at < (size); ocl_at++)                   \
+            ocl_to[ocl_at] = ocl_from[ocl_at];                                             \
+    } while (0)
 
 /* The compiler keeps the plain accesses on their own side of a volatile one, as the hardware does. */
 #define OCL_READ(object) ({ OCL_COMPILER_BARRIER(); __auto_type ocl_read = (object); OCL_COMPILER_BARRIER(); ocl_read; })
