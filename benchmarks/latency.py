@@ -75,7 +75,9 @@ def small_kernel(queue, factor):
 
 
 def warm_up():
-    small_kernel(new_queue(), 2)
+    queue = new_queue()
+    small_kernel(queue, 2)
+    cl.Program(queue.context, "kernel void k(global float *a) { *a = lgamma(*a); }").build()  # needs the C library
 
 
 def small():
