@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import mmap
+import os
 import time
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -28,6 +29,8 @@ from oclfpga.runtime.links.base import Link
 from oclfpga.runtime.links.emu_core import EmulatedCore
 
 _DATA = UC_PROT_READ | UC_PROT_WRITE
+_FIRST_TURN_INSTRUCTIONS = 1_000_000  # so that most small launches end within it, and print in order
+_TURN_INSTRUCTIONS = 10_000
 
 
 class EmuLink(Link):
@@ -38,6 +41,7 @@ class EmuLink(Link):
         self._memory = mmap.mmap(-1, soc.memory_bytes, mmap.MAP_PRIVATE)
         self._board = _Board(soc, ctypes.addressof(ctypes.c_char.from_buffer(self._memory)))
         self._host = _HostCore(self._board)
+        self._process = os.getpid()
         atexit.register(self.close)
 
     def reset(self) -> None:
@@ -68,7 +72,8 @@ class EmuLink(Link):
         return True
 
     def close(self) -> None:
-        self._host.hold()
+        if os.getpid() == self._process:  # a forked child has none of the threads, but their locks as they were
+            self._host.hold()
         atexit.unregister(self.close)
 
 
@@ -82,7 +87,8 @@ class _Board:
         self.events: SimpleQueue[int] = SimpleQueue()
         self.interrupts: SimpleQueue[int] = SimpleQueue()
         self.jobs_changed = Condition()
-        self.busy: list[_DeviceCore] = []  # oldest job first
+        self.busy: list[_DeviceCore] = []  # in the order in which they may have the port
+        self.turn_instructions = _FIRST_TURN_INSTRUCTIONS
 
     def cycles(self) -> int:
         return int((time.perf_counter() - self.started) * self.soc.clock_mhz * 1e6)
@@ -90,13 +96,15 @@ class _Board:
 
 class _HostCore(EmulatedCore):
     def __init__(self, board: _Board) -> None:
-        super().__init__(HOST_CORE_ID, board.soc.host_scratchpad_bytes, board.cycles)
+        super().__init__(HOST_CORE_ID, board.soc.host_scratchpad_bytes, board.cycles, fpu=False)
         self._board = board
         self._write_floor = PROGRAM_BASE
         self._devices = [_DeviceCore(board, number) for number in range(board.soc.cores)]
         self._cpu.mem_map_ptr(MEMORY_BASE, board.soc.memory_bytes, UC_PROT_ALL, board.memory)
         self._cpu.mem_map_ptr(UNCACHED_BASE, board.soc.memory_bytes, _DATA, board.memory)
-        self._reads[HostRegister.EVENT_WAIT] = lambda: board.events.get() | _drain(board.events)
+        self._hook_outside(range(MEMORY_BASE, MEMORY_BASE + board.soc.memory_bytes))
+        self._given: list[tuple[_DeviceCore, int]] = []  # jobs that have yet to start
+        self._reads[HostRegister.EVENT_WAIT] = self._await_events
         self._writes |= {
             CoreRegister.DROP_CODE: lambda _: self._cpu.ctl_remove_cache(PROGRAM_BASE, self._write_floor),
             HostRegister.INTERRUPT: board.interrupts.put,
@@ -105,7 +113,7 @@ class _HostCore(EmulatedCore):
         }
         for number, device in enumerate(self._devices):
             slot = SLOT_BASE + number * SLOT_STRIDE
-            self._writes[slot + SlotRegister.JOB_START] = device.start_job
+            self._writes[slot + SlotRegister.JOB_START] = partial(self._give_job, device)
             self._writes[slot + SlotRegister.JOB_FIRST] = partial(setattr, device, "first")
             self._writes[slot + SlotRegister.JOB_COUNT] = partial(setattr, device, "count")
             for part, name in enumerate((SlotRegister.FAULT_CAUSE, SlotRegister.FAULT_ADDRESS, SlotRegister.FAULT_PC)):
@@ -113,8 +121,24 @@ class _HostCore(EmulatedCore):
 
     def hold(self) -> None:
         super().hold()
+        self._given.clear()
         self._run_devices(0)
         _drain(self._board.events)
+
+    def _give_job(self, device: "_DeviceCore", word: int) -> None:
+        self._given.append((device, word))
+
+    def _await_events(self) -> int:
+        """Jobs start only now, so that each knows of the others, and their threads leave the GIL to this one."""
+        if self._given:
+            with self._board.jobs_changed:
+                if not self._board.busy:
+                    self._board.turn_instructions = _FIRST_TURN_INSTRUCTIONS
+                self._board.busy += (device for device, _ in self._given)
+            for device, word in self._given:
+                device.jobs.put(word)
+            self._given.clear()
+        return self._board.events.get() | _drain(self._board.events)
 
     def _run_devices(self, mask: int) -> None:
         for number, device in enumerate(self._devices):
@@ -136,19 +160,20 @@ class _DeviceCore(EmulatedCore):
     """Cores run in parallel until they touch the shared port, since Unicorn's atomics hold only within an instance.
 
     A job gets the port when all older jobs have ended, and keeps it to its own end. So atomics and printf happen
-    in the order of the work-groups, and a group may wait for an earlier one but not for a later one.
+    in the order of the work-groups, and a group may wait for an earlier one. When each core has one group, it may
+    wait for a later one too, so then they take turns at the port.
     """
 
     def __init__(self, board: _Board, number: int) -> None:
-        super().__init__(number, board.soc.scratchpad_bytes, board.cycles)
+        super().__init__(number, board.soc.scratchpad_bytes, board.cycles, board.soc.fpu)
         self.first = self.count = 0
         self._board = board
         self._done_event = 1 << number
-        self._jobs: SimpleQueue[int] = SimpleQueue()
+        self.jobs: SimpleQueue[int] = SimpleQueue()
         self._write_floor = MEMORY_BASE
         self._has_port = False
         self._reads |= {
-            DeviceRegister.JOB_WAIT: self._jobs.get,
+            DeviceRegister.JOB_WAIT: self.jobs.get,
             DeviceRegister.JOB_FIRST: lambda: self.first,
             DeviceRegister.JOB_COUNT: lambda: self.count,
         }
@@ -163,17 +188,13 @@ class _DeviceCore(EmulatedCore):
             self._cpu.mem_protect(UNCACHED_BASE, write_floor - MEMORY_BASE, UC_PROT_READ)
             self._protect_data(MEMORY_BASE, _DATA)
             self._protect_data(UNCACHED_BASE, UC_PROT_NONE)
+            self._hook_outside(range(write_floor, MEMORY_BASE + self._board.soc.memory_bytes))
         self.release()
 
     def hold(self) -> None:
         super().hold()
-        _drain(self._jobs)
+        _drain(self.jobs)
         self._leave_port()
-
-    def start_job(self, word: int) -> None:
-        with self._board.jobs_changed:
-            self._board.busy.append(self)
-        self._jobs.put(word)
 
     def fault_register(self, part: int) -> int:
         return self.fault[part] if self.fault else 0
@@ -193,14 +214,27 @@ class _DeviceCore(EmulatedCore):
         return False
 
     def _take_port(self) -> None:
-        with self._board.jobs_changed:
-            self._board.jobs_changed.wait_for(lambda: self._held or self._board.busy[0] is self)
+        board = self._board
+        with board.jobs_changed:
+            board.jobs_changed.wait_for(lambda: self._held or board.busy[0] is self)
+            has_one_of_few = self.count == 1 and self.first < board.soc.cores
+            may_wait = any(other.count and (has_one_of_few or other.first < self.first) for other in board.busy[1:])
         self._has_port = True
         self._protect_data(UNCACHED_BASE, _DATA)
+        if may_wait:
+            self._instructions_a_turn = board.turn_instructions
+            self._cpu.ctl_flush_tb()  # code that is translated already would not count
+
+    def _end_turn(self) -> None:
+        with self._board.jobs_changed:
+            self._board.turn_instructions = _TURN_INSTRUCTIONS
+            self._leave_port()
+            self._board.busy.append(self)
 
     def _leave_port(self) -> None:
         if self._has_port:
             self._has_port = False
+            self._instructions_a_turn = 0
             self._protect_data(UNCACHED_BASE, UC_PROT_NONE)
         with self._board.jobs_changed:
             if self in self._board.busy:
@@ -212,7 +246,7 @@ class _DeviceCore(EmulatedCore):
         self._cpu.mem_protect(base + code_bytes, self._board.soc.memory_bytes - code_bytes, permissions)
 
     def _wake(self) -> None:
-        self._jobs.put(0)
+        self.jobs.put(0)
         with self._board.jobs_changed:
             self._board.jobs_changed.notify_all()
 

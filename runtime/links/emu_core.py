@@ -1,11 +1,13 @@
 """One MicroBlaze V core on Unicorn, in a thread of its own."""
 
+import ctypes
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from threading import Thread
 
 import unicorn
-from unicorn.riscv_const import UC_RISCV_REG_PC
+from unicorn.riscv_const import UC_RISCV_REG_FFLAGS, UC_RISCV_REG_MSTATUS, UC_RISCV_REG_PC, UC_RISCV_REG_SATP
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from oclfpga.backend.protocol import PAGE_BYTES, WORD, aligned
@@ -21,18 +23,33 @@ _ACCESS_FAULTS = {
     unicorn.UC_MEM_WRITE_PROT: Fault.STORE,
 }
 
+# Unicorn's stores are ten times slower on a page that its TLB marks executable. So data goes through an Sv32 table
+# of 4 MiB pages, each at its own address and with every flag but that one. The table is out of the cores' reach.
+_PAGE_TABLE = struct.pack("<1024I", *(page << 20 | 0b1100_0111 for page in range(1024)))
+_PAGE_TABLE_BASE = 2**32
+_SATP = 1 << 31 | _PAGE_TABLE_BASE // PAGE_BYTES
+_TRANSLATE_DATA = 1 << 17 | 1 << 11  # mstatus.MPRV, as if in supervisor mode
+
+# Unicorn uses the host's FPU only once the inexact flag is up. No kernel can read that flag.
+_FPU_ON = 1 << 13  # mstatus.FS
+_INEXACT = 1
+_DEFAULT_FLOAT_ENVIRONMENT = ctypes.c_void_p(-1)  # FE_DFL_ENV
+
 
 class EmulatedCore(ABC):
     """It runs from reset to reset, and sleeps inside the read of a register that waits.
 
-    Another thread never pauses it, because Unicorn stops in the middle of a block and then runs all of it again.
+    Another thread never pauses it, because Unicorn would run the latest store or atomic again.
     """
 
-    def __init__(self, core_id: int, scratchpad_bytes: int, cycles: Callable[[], int]) -> None:
+    def __init__(self, core_id: int, scratchpad_bytes: int, cycles: Callable[[], int], fpu: bool) -> None:
         self.fault: tuple[Fault, int, int] | None = None  # cause, address, program counter
         self._held = True
         self._retry: tuple[int, Callable[[], None]] | None = None
+        self._instructions_a_turn = 0  # before `_end_turn`; 0 for no limit, which is much faster
         self._thread: Thread | None = None
+        self._scratchpad = range(SCRATCHPAD_BASE, SCRATCHPAD_BASE + aligned(scratchpad_bytes, PAGE_BYTES))
+        self._access_hooks: list[int] = []
         self._reads: dict[int, Callable[[], int]] = {
             CoreRegister.CORE_ID: lambda: core_id,
             CoreRegister.CYCLES_LOW: lambda: cycles() % 2**32,
@@ -44,13 +61,16 @@ class EmulatedCore(ABC):
         }
         self._cpu = Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
         self._cpu.ctl_set_tcg_buffer_size(_TRANSLATED_BYTES)
-        self._cpu.mem_map(
-            SCRATCHPAD_BASE, aligned(scratchpad_bytes, PAGE_BYTES), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
-        )
+        self._cpu.mem_map(SCRATCHPAD_BASE, len(self._scratchpad), unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE)
         # Writes arrive as invalid accesses, which alone come with an exact program counter.
         self._cpu.mmio_map(IO_BASE, _IO_BYTES, self._read_register, None, None, None)
-        self._cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._invalid_access)
         self._cpu.hook_add(unicorn.UC_HOOK_INTR, self._exception)
+        self._cpu.mem_map(_PAGE_TABLE_BASE, len(_PAGE_TABLE), unicorn.UC_PROT_READ)
+        self._cpu.mem_write(_PAGE_TABLE_BASE, _PAGE_TABLE)
+        self._cpu.reg_write(UC_RISCV_REG_SATP, _SATP)
+        self._cpu.reg_write(UC_RISCV_REG_MSTATUS, _TRANSLATE_DATA | _FPU_ON * fpu)
+        if fpu:
+            self._cpu.reg_write(UC_RISCV_REG_FFLAGS, _INEXACT)
 
     def release(self) -> None:
         if self._held:
@@ -74,19 +94,34 @@ class EmulatedCore(ABC):
     @abstractmethod
     def _report_fault(self) -> None: ...
 
+    def _end_turn(self) -> None:  # noqa: B027
+        """It has run `_instructions_a_turn`."""
+
+    def _hook_outside(self, writable: range) -> None:
+        """Catch invalid accesses everywhere but here and in the scratchpad, since a hook too makes stores slow."""
+        for hook in self._access_hooks:
+            self._cpu.hook_del(hook)
+        gaps = (0, self._scratchpad.start), (self._scratchpad.stop, writable.start), (writable.stop, 2**32)
+        self._access_hooks = [
+            self._cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._invalid_access, begin=start, end=stop - 1)
+            for start, stop in gaps
+        ]
+
     def _run(self) -> None:
+        # A thread inherits the program's rounding mode and traps, and the host's FPU would follow them.
+        ctypes.CDLL(None).fesetenv(_DEFAULT_FLOAT_ENVIRONMENT)
         start = MEMORY_BASE
         while not self._held:
             self._retry = None
             try:
-                self._cpu.emu_start(start, 1)
+                self._cpu.emu_start(start, 1, count=self._instructions_a_turn)
             except UcError as error:
                 if self._retry is None:
                     illegal = error.errno == unicorn.UC_ERR_INSN_INVALID
                     self._fail(Fault.ILLEGAL_INSTRUCTION if illegal else Fault.FETCH, self._pc())
-            if self._retry is None:
+            if self.fault or not (self._retry or self._instructions_a_turn):
                 break
-            start, action = self._retry
+            start, action = self._retry or (self._pc(), self._end_turn)
             action()
         if self.fault and not self._held:
             self._report_fault()
