@@ -6,27 +6,31 @@ The passes, Jinja and the ELF reader are imported only after a cache miss.
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from threading import Lock
+from typing import TYPE_CHECKING
 
 from oclfpga import frontend
 from oclfpga.backend.binary import cached_program
 from oclfpga.backend.kernel_info import DeviceCode
-from oclfpga.backend.program import Image, Module, Program, Source
+from oclfpga.backend.program import Image, Module, Outline, Program, Source
 from oclfpga.backend.protocol import has_full_profile
-from oclfpga.backend.toolchain.process import ToolchainError
+from oclfpga.backend.toolchain.process import ToolchainError, side_by_side
 from oclfpga.frontend.diagnostics import CompileError
 from oclfpga.frontend.options import Options
 from oclfpga.hw.soc import Soc
 
+if TYPE_CHECKING:
+    from oclfpga.backend.compiler import Lowered
 
-def build(source: bytes, name: str, options: str, soc: Soc) -> Program:
+
+def build(source: bytes, name: str, options: str, soc: Soc) -> Program | Outline:
     """Raises `OptionError`, or `CompileError` with the build log."""
     parsed = parse_options(options, soc)
     preprocessed = frontend.preprocess(source, name, parsed)
 
-    def make() -> Program:
-        code, log = translate([(preprocessed, parsed)])
-        return replace(build_device_code(code, soc), log=log, sources=(Source(preprocessed.text, options),))
+    def make() -> Program | Outline:
+        return _whole_or_outline(*_lower([(preprocessed, parsed)]), (Source(preprocessed.text, options),), soc)
 
     # Warnings quote the source, comments and all.
     with as_build_log():
@@ -39,28 +43,40 @@ def compile_source(source: bytes, name: str, options: str, headers: Mapping[str,
     return Module((Source(preprocessed.text, options),), log=frontend.check(preprocessed, parsed).warnings)
 
 
-def archive(modules: Sequence[Module]) -> Module:
+def archive(modules: Sequence[Module | Outline]) -> Module:
     return Module(tuple(source for module in modules for source in module.sources), is_library=True)
 
 
-def link(modules: Sequence[Module], soc: Soc) -> Program:
+def link(modules: Sequence[Module | Outline], soc: Soc) -> Program | Outline:
     sources = archive(modules).sources
 
-    def make() -> Program:
-        code, _ = translate([(frontend.Preprocessed(part.text), Options.parse(part.options)) for part in sources])
-        return replace(build_device_code(code, soc), sources=sources)
+    def make() -> Program | Outline:
+        return _whole_or_outline(_lower_again(sources), "", sources, soc)
 
     with as_build_log():
-        return cached_program(soc, ["modules", repr(sources)], make)
+        return cached_program(soc, ["modules", *_key(sources)], make)
+
+
+def build_parts(outline: Outline, parts: Sequence[tuple[str, ...]], soc: Soc) -> list[Program]:
+    """Side by side."""
+    lowering = Lock()
+
+    def make(kernels: tuple[str, ...]) -> Program:
+        with lowering:
+            outline.lowered = outline.lowered or _lower_again(outline.sources)
+        return build_device_code(outline.lowered.translate(kernels), soc)
+
+    def part(kernels: tuple[str, ...]) -> Program:
+        return cached_program(soc, ["part", repr(kernels), *_key(outline.sources)], partial(make, kernels))
+
+    with as_build_log():
+        return side_by_side(part, parts)
 
 
 def translate(sources: Sequence[tuple[frontend.Preprocessed, Options]]) -> tuple[DeviceCode, str]:
     """The device C of sources that are linked together, and their warnings."""
-    from oclfpga.backend import compiler
-
-    units = [frontend.check(preprocessed, options) for preprocessed, options in sources]
-    code = compiler.translate(frontend.link(units), _strictest([options for _, options in sources]))
-    return code, "".join(unit.warnings for unit in units)
+    lowered, log = _lower(sources)
+    return lowered.translate(lowered.kernels), log
 
 
 def build_device_code(code: DeviceCode, soc: Soc) -> Program:
@@ -90,11 +106,33 @@ def parse_options(text: str, soc: Soc) -> Options:
     return replace(Options.parse(text), embedded_profile=not has_full_profile(soc))
 
 
+def _lower(sources: Sequence[tuple[frontend.Preprocessed, Options]]) -> tuple["Lowered", str]:
+    from oclfpga.backend.compiler import Lowered
+
+    units = [frontend.check(preprocessed, options) for preprocessed, options in sources]
+    lowered = Lowered(frontend.link(units), _strictest([options for _, options in sources]))
+    return lowered, "".join(unit.warnings for unit in units)
+
+
+def _lower_again(sources: Sequence[Source]) -> "Lowered":
+    if not sources:
+        raise CompileError("error: the program binary holds no source, and only the release that made it can run it")
+    return _lower([(frontend.Preprocessed(source.text), Options.parse(source.options)) for source in sources])[0]
+
+
+def _whole_or_outline(lowered: "Lowered", log: str, sources: tuple[Source, ...], soc: Soc) -> Program | Outline:
+    if len(parts := lowered.parts()) > 1:
+        return Outline(tuple(parts), log, sources, lowered)
+    return replace(build_device_code(lowered.translate(lowered.kernels), soc), log=log, sources=sources)
+
+
+def _key(sources: Sequence[Source]) -> list[str]:
+    return [text for source in sources for text in (source.text, source.options)]
+
+
 def _strictest(choices: Sequence[Options]) -> Options:
-    """Linked code is translated as one, so it may take only the liberties that every part allows."""
-    liberties = ("optimise", "fast_relaxed_math", "unsafe_math", "finite_math", "no_signed_zeros", "mad_enable")
-    allowed: dict[str, Any] = {name: all(getattr(options, name) for options in choices) for name in liberties}
-    return replace(choices[0], **allowed)
+    """Linked code is translated as one, so it is optimised only if every part allows that."""
+    return replace(choices[0], optimise=all(options.optimise for options in choices))
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 from oclfpga.backend.elf import Elf
 from oclfpga.backend.kernel_info import DeviceCode
 from oclfpga.backend.program import Kernel, Program
-from oclfpga.backend.protocol import aligned
 from oclfpga.backend.sources import program_files
+from oclfpga.backend.stacks import stack_needs
 from oclfpga.backend.toolchain.c_compiler import FIRMWARE_FLAGS, CCompiler, compiler_for
 from oclfpga.backend.toolchain.libc import library, library_name
 from oclfpga.backend.toolchain.recipe import Files, Step, run_steps, scratch_folder, write_files
@@ -30,14 +30,14 @@ def build_program(code: DeviceCode, soc: Soc) -> Program:
     with scratch_folder(files) as folder:
         run_steps(steps, folder, compiler.places())
         device = Elf((folder / "device.o").read_bytes())
-        report = folder / "device.su"  # clang writes none when there are no functions
-        stack_needs = device.stack_needs(report.read_text(errors="replace")) if code.kernels else {}
+        needs = stack_needs(device, folder / "device.su")
         inputs = [step.output for step in steps]
         # Many kernels call nothing, and need not wait for the library to be built.
-        if device.needs_library() or "printf.c" in files:
-            write_files(folder, {library_name(compiler): library(compiler)})
+        wanted = device.undefined() | ({"vfprintf"} if "printf.c" in files else set())
+        if wanted:
+            write_files(folder, {library_name(compiler): library(compiler, wanted)})
             inputs.append(library_name(compiler))
         run_steps([link_step(compiler, inputs)], folder, compiler.places())
         image = Elf((folder / "program.elf").read_bytes()).image()
-    kernels = (Kernel(info, index, aligned(stack_needs[info.entry])) for index, info in enumerate(code.kernels))
+    kernels = (Kernel(info, index, needs[info.entry]) for index, info in enumerate(code.kernels))
     return Program(tuple(kernels), image)

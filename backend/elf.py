@@ -1,9 +1,8 @@
-"""Reading what the C compiler and the linker made: images, stack needs and source lines."""
+"""Reading what the C compiler and the linker made: images, calls and source lines."""
 
 import posixpath
 import struct
 from collections.abc import Iterator
-from functools import cache
 from io import BytesIO
 
 from elftools.elf.elffile import ELFFile
@@ -13,9 +12,6 @@ from oclfpga.backend.program import Image
 from oclfpga.backend.protocol import PROGRAM_BASE
 from oclfpga.backend.toolchain.process import ToolchainError
 
-# Kernels call the C library only for short chains of small frames; the deepest is printf of a double.
-LIBRARY_STACK_BYTES = 1536
-_ENTRY_STACK_BYTES = 128  # the firmware's own frames on the kernel's stack
 _OUR_FILES = {"device.c", "ocl_arith.h", "ocl_device.h", "ocl_math.h", "ocl_shared.h", "ocl_target.h"}
 
 # pyelftools parses a table entry a hundred times slower than this.
@@ -51,39 +47,25 @@ class Elf:
                 raise ToolchainError(f"the section {other.name} is not supported, and would be left out of the image")
         moving = [
             (place - section["sh_addr"], kind)
-            for patched, place, kind, target in self._relocations()
+            for patched, place, kind, (_, _, target) in self._relocations()
             if patched == index and target not in (_UNDEFINED, _ABSOLUTE)
         ]
         split = _SPLIT_RELOCATION.get(self._file["e_machine"])
         words = tuple(offset for offset, kind in moving if kind == _WORD_RELOCATION)
         return Image(section.data(), words, tuple(offset for offset, kind in moving if kind == split), self._data)
 
-    def needs_library(self) -> bool:
-        return any(name and section == _UNDEFINED for name, _, section in self._symbols)
+    def undefined(self) -> set[str]:
+        return {name for name, _, section in self._symbols if name and section == _UNDEFINED}
 
-    def stack_needs(self, stack_usage: str) -> dict[str, int]:
-        """Each function's deepest stack, from an object with a section a function and its `-fstack-usage` report."""
-        frames: dict[str, int] = {}
-        for line in stack_usage.splitlines():
-            if line.count("\t") >= 2:
-                place, size, _ = line.rsplit("\t", 2)
-                name = _original(place.rpartition(":")[2])
-                frames[name] = max(frames.get(name, 0), int(size))
+    def calls(self) -> dict[str, set[str]]:
+        """What each function calls, in an object that has a section for each."""
         functions = {section: name for name, kind, section in self._symbols if kind == _FUNCTION and section}
-        callees: dict[int, set[int]] = {section: set() for section in functions}
-        for caller, _, _, callee in self._relocations():
-            if caller in functions and callee != caller and (callee in functions or callee == _UNDEFINED):
-                callees[caller].add(callee)
-
-        @cache
-        def deepest(section: int) -> int:
-            if section == _UNDEFINED:
-                return LIBRARY_STACK_BYTES
-            frame = frames[_original(functions[section])]
-            # A frame that realigns the stack pointer is a multiple of that alignment, and wastes less than it.
-            return frame + min(frame & -frame, 4096) + max(map(deepest, callees[section]), default=0)
-
-        return {name: _ENTRY_STACK_BYTES + deepest(section) for section, name in functions.items()}
+        calls: dict[str, set[str]] = {name: set() for name in functions.values()}
+        for caller, _, _, (name, kind, section) in self._relocations():
+            is_own_label = section == caller and kind != _FUNCTION
+            if caller in functions and not is_own_label and (section in functions or section == _UNDEFINED):
+                calls[functions[caller]].add(functions.get(section, name))
+        return calls
 
     def source_lines(self) -> dict[int, str]:
         """`file:line` by each instruction's offset in a program. Our own code has the user's line that is before it."""
@@ -107,16 +89,11 @@ class Elf:
     def _named(self, name: str) -> bytes:
         return next(bytes(section.data()) for section in self._sections if section.name == name)
 
-    def _relocations(self) -> Iterator[tuple[int, int, int, int]]:
-        """The section patched, the place, the kind, and the section referred to."""
+    def _relocations(self) -> Iterator[tuple[int, int, int, tuple[str, int, int]]]:
+        """The section patched, the place, the kind, and the symbol referred to."""
         for section in self._sections:
             if section["sh_type"] == "SHT_RELA" and not section.name.startswith(".rela.debug"):
                 patched = section["sh_info"]
                 for place, info in _RELOCATION.iter_unpack(section.data()):
                     if info >> 8:
-                        yield patched, place, info & 255, self._symbols[info >> 8][2]
-
-
-def _original(name: str) -> str:
-    """GCC names the copies that it specialises `NAME.isra.0` and the like, and not alike in both places."""
-    return name.partition(".")[0]
+                        yield patched, place, info & 255, self._symbols[info >> 8]

@@ -1,10 +1,13 @@
 """manifest.json: what a compiled directory holds, and which of its files are ours to replace."""
 
+import fcntl
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+import shutil
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,11 +15,12 @@ from oclfpga.backend.binary import kernels_from
 from oclfpga.backend.on_chip import Application
 from oclfpga.backend.program import Kernel
 from oclfpga.backend.toolchain.process import ToolchainError
-from oclfpga.backend.toolchain.recipe import Files
+from oclfpga.backend.toolchain.recipe import Files, write_files
 
 NAME = "manifest.json"
 FORMAT = "oclfpga project"
 VERSION = 1
+_STAGING = ".oclfpga-partial"
 
 
 class ProjectError(ToolchainError):
@@ -44,15 +48,14 @@ class Manifest:
             fields: dict[str, Any] = json.loads((folder / NAME).read_bytes())
             if fields["format"] != FORMAT or fields["version"] != VERSION:
                 raise ProjectError(f"{folder / NAME} is not from this version of oclfpga")
-            return cls(
-                kernels_from(fields["kernels"]),
-                fields["application"],
-                dict(fields["sources"]),
-                tuple(fields["products"]),
-            )
+            application = fields["application"] and {
+                part: list(map(os.fspath, fields["application"][part])) for part in Application.__annotations__
+            }
+            products = tuple(map(os.fspath, fields["products"]))
+            return cls(kernels_from(fields["kernels"]), application, {**fields["sources"]}, products)
         except FileNotFoundError:
             raise ProjectError(f"{folder} was not made by `oclfpga compile`: it has no {NAME}") from None
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise ProjectError(f"{folder / NAME} was not written by `oclfpga compile`, or is damaged") from None
 
     def to_bytes(self) -> bytes:
@@ -72,36 +75,66 @@ class Manifest:
 
 def write_directory(folder: Path, manifest: Manifest, files: Files) -> None:
     """Replace an earlier compile's files. If that would lose anything else, an edit included, nothing is written."""
-    earlier = Manifest.read(folder) if os.path.lexists(folder / NAME) else Manifest((), None, {}, ())
-
-    def is_ours(name: str) -> bool:
-        path = folder / name
-        if os.path.isabs(name) or not path.is_file() or path.resolve() != folder.resolve() / name:
-            return False
-        data = path.read_bytes()
-        return name in earlier.products or earlier.sources.get(name) == _hash(data) or data == files.get(name)
-
-    wanted = dict.fromkeys([*files, *manifest.products])
-    if foreign := [name for name in wanted if os.path.lexists(folder / name) and not is_ours(name)]:
-        raise ProjectError(
-            f"{folder} has files that were edited or that oclfpga did not write: {', '.join(foreign)}. "
-            "Move them away, or choose another directory with -o"
+    folder.mkdir(parents=True, exist_ok=True)
+    with _alone_in(folder):
+        earlier = Manifest.read(folder) if os.path.lexists(folder / NAME) else Manifest((), None, {}, ())
+        ours = {name for name in earlier.products if _plain_file(folder, name) is not None}
+        for name, digest in earlier.sources.items():
+            if (data := _plain_file(folder, name)) is not None and _hash(data) == digest:
+                ours.add(name)
+        # A user's file may be just what is wanted, as when the sources are in the directory. It stays theirs.
+        theirs = {name for name in manifest.sources.keys() - ours if _plain_file(folder, name) == files[name]}
+        if obstacles := _obstacles(folder, {*files, *manifest.products} - ours - theirs):
+            raise ProjectError(
+                f"{folder} has files that were edited or that oclfpga did not write: {', '.join(obstacles)}. "
+                "Move them away, or choose another directory with -o"
+            )
+        manifest = replace(
+            manifest, sources={name: each for name, each in manifest.sources.items() if name not in theirs}
         )
-    for name in filter(is_ours, [*earlier.sources, *earlier.products]):
-        (folder / name).unlink()
-    # The manifest goes first, and each file appears whole, so an interrupted write can be repeated.
-    for name, data in {NAME: manifest.to_bytes(), **files}.items():
-        _write_whole(folder / name, data)
+        _swap(folder, ours, {NAME: manifest.to_bytes()} | {name: files[name] for name in files if name not in theirs})
 
 
-def _write_whole(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".oclfpga-{os.getpid()}.partial")
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
-        partial.write_bytes(data)
-        partial.replace(path)
+        with suppress(OSError):  # NFS cannot lock a directory
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
     finally:
-        partial.unlink(missing_ok=True)
+        os.close(descriptor)
+
+
+def _plain_file(folder: Path, name: str) -> bytes | None:
+    """Its data, if it is really within the folder."""
+    path = folder / name
+    if os.path.isabs(name) or not os.path.isfile(path) or path.resolve() != folder.resolve() / name:
+        return None
+    return path.read_bytes()
+
+
+def _obstacles(folder: Path, names: Set[str]) -> list[str]:
+    parents = {str(parent) for name in names for parent in Path(name).parents[:-1]}
+    folders = {name for name in parents if (folder / name).is_dir() and not (folder / name).is_symlink()}
+    return sorted(name for name in (parents - folders) | names if os.path.lexists(folder / name))
+
+
+def _swap(folder: Path, old: Iterable[str], new: Files) -> None:
+    """A full disk leaves the old files. After a kill, the manifest still claims all of ours, so a repeat succeeds."""
+    staging = folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        write_files(staging, new)
+        for name in old:
+            (folder / name).unlink()
+        for name in new:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(folder / name)
+    except OSError as error:
+        raise ProjectError(f"cannot write {folder}: {error.strerror}") from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _hash(data: bytes) -> str:

@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oclfpga.backend import protocol
+from oclfpga.backend import protocol, stacks
 from oclfpga.backend.binary import cached_program, driver_version
 from oclfpga.backend.elf import Elf
-from oclfpga.backend.program import Image, Kernel, Program
+from oclfpga.backend.kernel_info import KernelInfo
+from oclfpga.backend.program import Image, Program
 from oclfpga.backend.resident import dispatcher_files, firmware_steps, host_compiler
-from oclfpga.backend.sources import common_files, firmware_files, render
+from oclfpga.backend.sources import common_files, firmware_files, kernel_headers, render
 from oclfpga.backend.toolchain.c_compiler import Clang
 from oclfpga.backend.toolchain.libc import library, library_name
 from oclfpga.backend.toolchain.process import ToolchainError
@@ -22,7 +23,10 @@ from oclfpga.hw.soc import KIB, MEMORY_BASE, MIB, Soc
 
 IMAGE = "image.elf"
 OPENCL_HEADERS = Path("/usr/include/CL")
-_LIBRARY = ("buffer.c", "kernel.c", "object.c", "platform.c", "program.c", "queue.c", "system.c", "embed.S")
+_LIBRARY = (
+    *("buffer.c", "kernel.c", "object.c", "platform.c", "program.c", "queue.c"),
+    *("embed.S", "heap.c", "math.c", "system.c"),
+)
 _FLAGS = (
     *("-O2", "-g1", "-include", "firmware/ocl_layout.h"),
     # picolibc declares the clocks that `system.c` has only when asked.
@@ -65,7 +69,7 @@ class Application:
         return cls(files, tuple(map(within, sources)), tuple(map(within, includes)), kernel_files, tuple(defines))
 
 
-def image_files(application: Application, kernels: Sequence[Kernel], soc: Soc, single_cpu: bool = False) -> Files:
+def image_files(application: Application, kernels: Sequence[KernelInfo], soc: Soc, single_cpu: bool = False) -> Files:
     """Ours; the application has its own."""
     if soc.amd_cores:
         raise ToolchainError("a host program cannot run on AMD's cores, whose host core has to serve the UART")
@@ -105,10 +109,11 @@ def build_image(application: Application, program: Program, soc: Soc, single_cpu
 
     def make() -> Program:
         compiler = host_compiler(soc)
-        files = image_files(application, program.kernels, soc, single_cpu)
+        files = image_files(application, [kernel.info for kernel in program.kernels], soc, single_cpu)
         compiles, link = image_steps(application, files, soc)
         built = {"program.bin": program.image.data, library_name(compiler): library(compiler)}
-        with scratch_folder({**common_files(soc), **files, **application.files, **built}) as folder:
+        built[stacks.HEADER] = stacks.header({kernel.info.entry: kernel.stack_bytes for kernel in program.kernels})
+        with scratch_folder({**common_files(soc), **kernel_headers(), **files, **application.files, **built}) as folder:
             run_steps(compiles, folder, compiler.places())
             try:
                 run_steps([link], folder, compiler.places())

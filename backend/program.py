@@ -1,12 +1,16 @@
-"""What a build makes: a program that can be loaded, or a module that can be linked."""
+"""What a build makes: a program that can be loaded, the outline of a large one, or a module that can be linked."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from oclfpga.backend.kernel_info import KernelInfo
 from oclfpga.backend.protocol import ALIGNMENT, MAX_GROUP_SIZE, PRINTF_BYTES, PROGRAM_BASE, WORD, aligned
 
-__all__ = ["ALIGNMENT", "MAX_GROUP_SIZE", "PRINTF_BYTES", "Image", "Kernel", "Module", "Program", "Source"]
+if TYPE_CHECKING:
+    from oclfpga.backend.compiler import Lowered
+
+__all__ = ["ALIGNMENT", "MAX_GROUP_SIZE", "PRINTF_BYTES", "Image", "Kernel", "Module", "Outline", "Program", "Source"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,16 @@ class Program:
     def kernel(self, name: str) -> Kernel:
         """Raises `KeyError` for a name that is not there."""
         return {kernel.info.name: kernel for kernel in self.kernels}[name]
+
+
+@dataclass
+class Outline:
+    """A program that is known to build. Each of its parts becomes a `Program` when one of its kernels is wanted."""
+
+    parts: tuple[tuple[str, ...], ...]  # kernels' names; none if it is another release's, and has yet to be linked
+    log: str
+    sources: tuple[Source, ...]
+    lowered: "Lowered | None" = field(default=None, compare=False, repr=False)  # kept from one part to the next
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """The directory that `oclfpga compile` makes: sources, a Makefile and what it builds."""
 
 import shlex
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oclfpga import frontend
-from oclfpga.backend import build, device_build, on_chip
-from oclfpga.backend.kernel_info import DeviceCode
+from oclfpga.backend import build, device_build, on_chip, stacks
+from oclfpga.backend.kernel_info import DeviceCode, KernelInfo
 from oclfpga.backend.makefile import makefile
-from oclfpga.backend.manifest import Manifest
+from oclfpga.backend.manifest import Manifest, ProjectError
 from oclfpga.backend.on_chip import Application
 from oclfpga.backend.program import Image, Kernel, Program
 from oclfpga.backend.resident import host_compiler, resident_files, resident_steps
@@ -17,7 +18,7 @@ from oclfpga.backend.sources import program_files
 from oclfpga.backend.toolchain.c_compiler import compiler_for
 from oclfpga.backend.toolchain.libc import library, library_name, library_steps
 from oclfpga.backend.toolchain.recipe import Files, Step
-from oclfpga.hw.soc import MIB, Soc
+from oclfpga.hw.soc import Soc
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def make_project(
         application = None
         if host_paths:
             kernel_files = {path.name: text for path, text in texts.items()}
+            if len(kernel_files) < len(texts):
+                raise ProjectError("the chip has no folders, so a host program's kernel files need different names")
             application = Application.gather(host_paths, includes, kernel_files, defines)
         return replace(project_of(code, application, soc), log=log)
 
@@ -51,15 +54,14 @@ def make_project(
 def project_of(code: DeviceCode, application: Application | None, soc: Soc) -> Project:
     compiler = compiler_for(soc.target, soc.fpu)
     program = build.build_device_code(code, soc) if compiler.executable() else None
-    # Stack needs come from the C compiler. Without it, each kernel is given far more than a usual one takes.
-    guess = min(MIB, soc.memory_bytes // 64)
-    kernels = program.kernels if program else tuple(Kernel(info, n, guess) for n, info in enumerate(code.kernels))
+    # Stack needs come from the C compiler, so without it only `make` will know them.
+    kernels = program.kernels if program else tuple(Kernel(info, n, 0) for n, info in enumerate(code.kernels))
 
     files = dict(program_files(code, soc))
     steps = device_build.compile_steps(compiler, files)
     steps.append(device_build.link_step(compiler, [*(step.output for step in steps), library_name(compiler)]))
     goals = [steps[-1].output]
-    firmware_files, firmware_steps = _firmware(application, kernels, soc)
+    firmware_files, firmware_steps = _firmware(application, code.kernels, soc)
     files |= firmware_files
     steps += firmware_steps
     goals.append(steps[-1].output)
@@ -75,15 +77,16 @@ def project_of(code: DeviceCode, application: Application | None, soc: Soc) -> P
             steps += [*compiles, archive]
 
     headers = [name for name in files if name.endswith(".h") and not name.startswith("CL/")]
-    files["Makefile"] = makefile(goals, steps, headers, compiler.places())
+    places = compiler.places() | ({"PYTHON": sys.executable} if application else {})
+    files["Makefile"] = makefile(goals, steps, headers, places)
     files["soc.toml"] = soc.to_toml().encode()
     if application:
         files |= {f"kernels/{name}": text for name, text in application.kernel_files.items()}
-    manifest = Manifest.of(kernels, application, files, [*products, *(step.output for step in steps)])
+    manifest = Manifest.of(kernels, application, files, [*products, "device.su", *(step.output for step in steps)])
     return Project(manifest, files, products, program, firmware, "")
 
 
-def _firmware(application: Application | None, kernels: Sequence[Kernel], soc: Soc) -> tuple[Files, list[Step]]:
+def _firmware(application: Application | None, kernels: Sequence[KernelInfo], soc: Soc) -> tuple[Files, list[Step]]:
     if application is None:
         files = resident_files(soc)
         compiles, link = resident_steps(soc, files)
@@ -91,8 +94,7 @@ def _firmware(application: Application | None, kernels: Sequence[Kernel], soc: S
     files = on_chip.image_files(application, kernels, soc)
     compiles, link = on_chip.image_steps(application, files, soc)
     flatten = compiler_for(soc.target, soc.fpu).flatten("program.bin", "program.elf")
-    compiles = [
-        replace(step, inputs=(*step.inputs, flatten.output)) if "firmware/embed.S" in step.inputs else step
-        for step in compiles
-    ]
-    return {**files, **application.files}, [flatten, *compiles, link]
+    measure = Step(stacks.HEADER, ("device.o",), ("${PYTHON}", "-m", stacks.__name__, "device.o", stacks.HEADER))
+    included = {"firmware/embed.S": [flatten.output], "firmware/catalog.c": [measure.output]}
+    compiles = [replace(step, inputs=(*step.inputs, *included.get(step.inputs[0], ()))) for step in compiles]
+    return {**files, **application.files}, [flatten, measure, *compiles, link]

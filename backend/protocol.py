@@ -3,7 +3,7 @@
 from enum import IntEnum
 from struct import Struct
 
-from oclfpga.hw.soc import KIB, MEMORY_BASE, MIB, Soc
+from oclfpga.hw.soc import IO_BASE, KIB, MEMORY_BASE, MIB, Soc
 
 ALIGNMENT = 128  # of buffers and argument blocks: the size of `long16`
 PAGE_BYTES = 4 * KIB  # the alignment of a program image
@@ -19,6 +19,9 @@ SLOT_BYTES = 256
 STATUS_OFFSET = 128
 MAILBOXES = RING + RING_SLOTS * SLOT_BYTES  # AMD's cores have no job registers
 PROGRAM_BASE = MEMORY_BASE + 32 * KIB  # images are linked here, and moved when they are loaded
+
+# On QEMU, the dispatcher's variables and stacks. Its first word is not 0 while it is rewriting the code.
+QEMU_PRIVATE = IO_BASE + 16 * KIB
 
 KERNEL_BYTES = 48  # an image starts with a table of its kernels
 

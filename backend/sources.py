@@ -43,10 +43,14 @@ def common_files(soc: Soc) -> Files:
     }
 
 
+def kernel_headers() -> Files:
+    return {path.name: path.read_bytes() for folder in _KERNEL_HEADERS for path in sorted(folder.glob("*.h"))}
+
+
 def program_files(code: DeviceCode, soc: Soc) -> Files:
     return {
         **common_files(soc),
-        **{path.name: path.read_bytes() for folder in _KERNEL_HEADERS for path in sorted(folder.glob("*.h"))},
+        **kernel_headers(),
         **(firmware_files("printf.c", into="") if any(kernel.uses_printf for kernel in code.kernels) else {}),
         "device.c": code.source.encode(errors="surrogateescape"),
         "host.c": render("host.c", kernels=code.kernels),
@@ -101,7 +105,7 @@ def _constants(soc: Soc) -> list[dict[str, int]]:
         of_enum(registers.CoreRegister) | of_enum(registers.DeviceRegister) | of_enum(registers.HostRegister),
         of_module(registers, "HOST_CORE_ID SLOT_BASE SLOT_STRIDE") | of_enum(registers.SlotRegister, "SLOT_"),
         of_enum(registers.Event, "EVENT_") | of_enum(registers.Fault, "FAULT_") | of_enum(protocol.Trap, "TRAP_"),
-        of_module(protocol, "ALIGNMENT PAGE_BYTES MAX_GROUP_SIZE PRINTF_BYTES PROGRAM_BASE KERNEL_BYTES"),
+        of_module(protocol, "ALIGNMENT PAGE_BYTES MAX_GROUP_SIZE PRINTF_BYTES PROGRAM_BASE KERNEL_BYTES QEMU_PRIVATE"),
         of_module(protocol, "SUBMITTED COMPLETED RING RING_SLOTS SLOT_BYTES STATUS_OFFSET")
         | {"COMMAND_BYTES": protocol.COMMAND.size},
         of_module(protocol, "CONSOLE HISTORY") | of_enum(protocol.Message, "MESSAGE_"),

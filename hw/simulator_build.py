@@ -1,6 +1,5 @@
 """Building RTL and its C++ harness into a shared library with Verilator, once for each content."""
 
-import hashlib
 import os
 import re
 import tempfile
@@ -9,11 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
 from oclfpga.hw.boards import Board
 from oclfpga.hw.boards.sources import MEMORY_MODULE, memory_model_files
+from oclfpga.hw.cache import cached_executable, key_of
 from oclfpga.hw.soc import Soc
 from oclfpga.hw.sources import rtl_files
 from oclfpga.hw.verilator import require_verilator, run_tool
@@ -24,7 +21,7 @@ TOP_MODULE = "simulation_top"
 _VERILATOR_FLAGS = ["-O3", "--x-assign", "fast", "--x-initial", "unique", "--no-assert", "-Wno-fatal", "--quiet"]
 _COMPILER_FLAGS = ["-std=gnu++17", "-fPIC", "-fvisibility=hidden", "-fcf-protection=none", "-w"]
 # Python may have loaded an older C++ library than the compiler's.
-_LINKER_FLAGS = ["-shared", "-pthread", "-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL"]
+_LINKER_FLAGS = ["-shared", "-s", "-pthread", "-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL"]
 
 
 def simulator_library(soc: Soc, *, waves: bool = False, board: Board | None = None) -> Path:
@@ -50,20 +47,17 @@ def shared_library(
 
     `files` may write into the folder that it is given. It lists the RTL in order, the harness and its headers.
     """
-    cache = user_cache_path("oclfpga") / "simulators"
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as directory:
+    with tempfile.TemporaryDirectory(prefix="oclfpga-") as directory:
         sources = [*files(Path(directory)), HARNESS_DIRECTORY / "context.h"]
-        digest = hashlib.sha256(f"{tops} {waves} {level} {_measures_coverage()}".encode())
-        for path in (Path(__file__), *sources):
-            digest.update(path.read_bytes())
-        library = cache / f"{digest.hexdigest()[:24]}.so"
-        if not library.exists():
+
+        def make() -> bytes:
             require_verilator()
-            with _progress(title), FileLock(library.with_suffix(".lock")):
-                if not library.exists():
-                    _build(tops, sources, Path(directory), waves, level).replace(library)
-    return library
+            with _progress(title):
+                return _build(tops, sources, Path(directory), waves, level).read_bytes()
+
+        contents = (path.read_bytes() for path in (Path(__file__), *sources))
+        key = key_of(f"{tops} {waves} {level} {_measures_coverage()}", *contents)
+        return cached_executable("simulators", f"{key[:24]}.so", make)
 
 
 def _measures_coverage() -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import struct
 import sys
 import time
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ def history(link: Link) -> tuple[bytes, int | None]:
 def _read_image(path: Path) -> Image:
     try:
         return Elf(path.read_bytes()).image()
-    except (ELFError, StopIteration):
+    except (ELFError, StopIteration, ValueError, IndexError, struct.error):
         raise ProjectError(f"{path} is damaged: run `make -B` there") from None
 
 

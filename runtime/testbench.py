@@ -1,8 +1,6 @@
 """cocotb testbenches: building the SoC into one, and running ordinary PyOpenCL code inside it."""
 
-import hashlib
 import os
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,10 +13,9 @@ from cocotb.task import bridge
 from cocotb_tools.check_results import get_results
 from cocotb_tools.config import libs_dir
 from cocotb_tools.runner import Runner, get_runner
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from oclfpga.hw import verilator
+from oclfpga.hw.cache import cached_executable, key_of
 from oclfpga.hw.soc import Soc
 from oclfpga.hw.sources import TOP_MODULE, rtl_files
 from oclfpga.runtime.driver import Driver
@@ -134,23 +131,19 @@ def _fingerprint(top: str, files: Sequence[Path], flags: Sequence[str]) -> str:
         text = verilator.run_tool([tool, "-E", "-P", *flags, *files], Path.cwd())
     except verilator.VerilatorError as error:
         raise SimulationError(f"the testbench did not build: {error}") from None
-    digest = hashlib.sha256(f"{text} {top} {flags} {version('cocotb')} {libs_dir} {tool}".encode())
-    for named in map(Path, flags):
-        for file in sorted(named.iterdir()) if os.path.isdir(named) else [named]:
-            if os.path.isfile(file):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()[:24]
+    named = [file for flag in map(Path, flags) for file in (sorted(flag.iterdir()) if os.path.isdir(flag) else [flag])]
+    contents = (file.read_bytes() for file in named if os.path.isfile(file))
+    return key_of(f"{text} {top} {flags} {version('cocotb')} {libs_dir} {tool}", *contents)[:24]
 
 
 def _built(runner: Runner, top: str, files: Sequence[Path], flags: Sequence[str], directory: Path) -> Path:
     """The folder of the executable, from the cache if it is there."""
-    build = user_cache_path("oclfpga") / "testbenches" / _fingerprint(top, files, flags)
-    build.mkdir(parents=True, exist_ok=True)
-    with FileLock(build / "lock"), _environment(verilator.environment() | {"WAVES": ""}):
-        if not (build / top).exists():
-            log, public = directory / "build.log", directory / "public.vlt"
-            public.write_text(f'`verilator_config\npublic_flat_rw -module "{top}" -var "*"\n')
-            try:
+
+    def make() -> bytes:
+        log, public = directory / "build.log", directory / "public.vlt"
+        public.write_text(f'`verilator_config\npublic_flat_rw -module "{top}" -var "*"\n')
+        try:
+            with _environment(verilator.environment() | {"WAVES": ""}):
                 runner.build(
                     sources=[public, *files],
                     waves=_WAVES_FLAG in flags,
@@ -161,11 +154,14 @@ def _built(runner: Runner, top: str, files: Sequence[Path], flags: Sequence[str]
                     timescale=("1ns", "1ps"),
                     log_file=log,
                 )
-            except RuntimeError:
-                raise SimulationError(f"the testbench did not build:\n{log.read_text()}") from None
-            shutil.move(directory / "build" / top, build / "partial")
-            (build / "partial").replace(build / top)
-    return build
+        except RuntimeError:
+            raise SimulationError(f"the testbench did not build:\n{log.read_text()}") from None
+        return (directory / "build" / top).read_bytes()
+
+    executable = cached_executable("testbenches", f"{_fingerprint(top, files, flags)}.bin", make)
+    (directory / "run").mkdir()
+    (directory / "run" / top).symlink_to(executable)
+    return directory / "run"
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 lower/               the tree to the scalar IR of `ir`
 inline, simplify     function by function; `simplify` runs `propagate`, `promote` and `prune`
+parts                which kernels to translate together, when the rest can wait
 kernel               each kernel, through the rest
 webs                 one variable for each value
 regions, state       split at barriers, and carry values across; `strides` finds what is uniform
@@ -10,6 +11,6 @@ interleave, loops    write the lock-step copy, and the loops over work-items
 emit                 the IR as C, at any stage
 """
 
-from .program import translate
+from .program import Lowered, translate
 
-__all__ = ["translate"]
+__all__ = ["Lowered", "translate"]

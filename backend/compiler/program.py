@@ -1,5 +1,7 @@
-"""A whole program, from its tree to one C file."""
+"""A program, from its tree to one C file for all its kernels, or for some."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from oclfpga.frontend import tree
@@ -14,9 +16,10 @@ from . import emit, ir
 from .checks import Instrumenter
 from .emit_expressions import declaration
 from .inline import Inliner
-from .kernel import Kernel, compile_kernel
+from .kernel import MOST_VARIABLE_BYTES, Kernel, compile_kernel
 from .lower.program import Program
 from .names import Names
+from .parts import data_of, divide, reached_data
 from .prune import remove_unreachable
 from .settings import Settings
 from .simplify import simplify
@@ -24,19 +27,52 @@ from .simplify import simplify
 OWN_LINE = "#line"  # completed once the file's own lines can be counted
 
 
-@with_deep_stack
 def translate(unit: tree.Unit, options: Options) -> DeviceCode:
-    settings = Settings.of(options)
-    try:
-        return _device_code(_compile(unit, settings), settings)
-    except Refusal as refusal:
-        raise refuse(unit, refusal.diagnostics[0].position, str(refusal)) from None
+    lowered = Lowered(unit, options)
+    return lowered.translate(lowered.kernels)
 
 
-def _compile(unit: tree.Unit, settings: Settings) -> list[Kernel]:
-    program = Program(settings.check)
-    sources = [function for function in unit.functions if function.is_kernel and function.body]
-    lowered = [program.function(source) for source in sources]
+class Lowered:
+    """A program's functions as IR, from which any of its kernels can be translated without the rest."""
+
+    @with_deep_stack
+    def __init__(self, unit: tree.Unit, options: Options) -> None:
+        self._unit, self._settings = unit, Settings.of(options)
+        self._program = Program(self._settings.check)
+        self.kernels = {function.name: function for function in unit.functions if function.is_kernel and function.body}
+        with self._refusing():
+            for source in self.kernels.values():
+                self._program.function(source)
+            _optimise(self._program, self._settings)
+        self._locals = {memory.address: memory for memory in self._program.locals.values()}
+
+    @with_deep_stack
+    def parts(self) -> list[tuple[str, ...]]:
+        """The kernels' names. Where there are several parts, translating one cannot fail."""
+        functions = self._program.functions
+        variables = [leaf for each in functions.values() for leaf in ir.mentioned(each.body)]
+        private_bytes = sum(leaf.size for leaf in variables if isinstance(leaf, ir.Slot))
+        local_bytes = sum(memory.type.size + memory.align for memory in self._locals.values())
+        if max(private_bytes, local_bytes) > MOST_VARIABLE_BYTES:
+            return [tuple(self.kernels)]
+        return divide({name: functions[source] for name, source in self.kernels.items()})
+
+    @with_deep_stack
+    def translate(self, names: Iterable[str]) -> DeviceCode:
+        sources, functions = (self.kernels[name] for name in names), self._program.functions
+        with self._refusing():
+            kernels = [compile_kernel(source, functions[source], self._locals, self._settings) for source in sources]
+            return _device_code(kernels, self._settings)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            raise refuse(self._unit, refusal.diagnostics[0].position, str(refusal)) from None
+
+
+def _optimise(program: Program, settings: Settings) -> None:
     inliner = Inliner(settings.optimise)
     for function in program.functions.values():
         if settings.check:
@@ -47,14 +83,12 @@ def _compile(unit: tree.Unit, settings: Settings) -> list[Kernel]:
         else:
             remove_unreachable(function.body)
         inliner.finish(function)
-    locals = {memory.address: memory for memory in program.locals.values()}
-    return [compile_kernel(source, each, locals, settings) for source, each in zip(sources, lowered, strict=True)]
 
 
 def _device_code(kernels: list[Kernel], settings: Settings) -> DeviceCode:
     regions = [region.function for kernel in kernels for region in kernel.regions]
     helpers = ir.called([statement for region in regions for statement in region.body])
-    data = _data([operand for each in (*helpers, *regions) for s in ir.walk(each.body) for operand in s.operands])
+    data = reached_data([*helpers, *regions])
     names = Names()
     named: list[ir.Data | ir.Function] = [*data, *helpers, *regions]
     for each in named:
@@ -84,7 +118,7 @@ def _device_code(kernels: list[Kernel], settings: Settings) -> DeviceCode:
         "device.c",
         # Data that holds an address may hold that of data after it.
         declarations=[
-            emit.data_declaration(each, names) for each in _data([v for d in data for v in d.items.values()])
+            emit.data_declaration(each, names) for each in data_of([v for d in data for v in d.items.values()])
         ],
         data=[emit.data_text(each, names) for each in data],
         helpers=[emit.function_text(function, names) for function in helpers],
@@ -96,14 +130,3 @@ def _device_code(kernels: list[Kernel], settings: Settings) -> DeviceCode:
     lines = enumerate(source.decode().split("\n"), 2)
     text = "\n".join(f'#line {following} "device.c"' if line == OWN_LINE else line for following, line in lines)
     return DeviceCode(text, tuple(infos))
-
-
-def _data(roots: list[ir.Expr]) -> list[ir.Data]:
-    """The constant data that these expressions reach."""
-    found: dict[ir.Data, None] = {}
-    for root in roots:
-        for expr in ir.subexpressions(root):
-            if isinstance(expr, ir.Symbol) and expr.data and expr.data not in found:
-                found[expr.data] = None
-                roots += [item for item in expr.data.items.values() if not isinstance(item, ir.Const)]
-    return list(found)

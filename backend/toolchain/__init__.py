@@ -1,1 +1,1 @@
-"""The C compilers, the C library that is built with them, and the cache of what they make."""
+"""The C compilers, and the C library that is built with them."""

@@ -1,14 +1,16 @@
 """The C library: picolibc and the compiler's runtime, built once for each compiler and kind of float."""
 
+from collections.abc import Set
 from fnmatch import fnmatch
 from pathlib import Path
 
 from oclfpga.backend.toolchain.c_compiler import CCompiler, Clang
-from oclfpga.backend.toolchain.cache import cached, key_of
 from oclfpga.backend.toolchain.recipe import Files, Step, run_steps, scratch_folder
+from oclfpga.hw.cache import cached, key_of
 
 _OUR_PART = Path(__file__).parent.parent / "firmware" / "libc"
 _FLAGS = ("-O2", "-fno-builtin", "-w", "-D_LIBC", "-I${PICOLIBC}/newlib/libm/common")
+_COPYING = {"memcpy", "memmove", "memset"}  # C compilers call these of their own accord
 
 # Under picolibc's `newlib`: a folder, the files taken from it, and those of them that are left out.
 _SOURCES = (
@@ -20,7 +22,6 @@ _SOURCES = (
     ),
     ("libc/ctype", "ctype_ is* tolower toupper", "isw* *_l"),
     ("libc/errno", "errno", ""),
-    ("libc/picolib", "picosbrk", ""),
     ("libc/search", "bsearch qsort", ""),
     (
         "libc/string",
@@ -43,8 +44,12 @@ _SOURCES = (
 )
 
 
-def library(compiler: CCompiler) -> bytes:
+def library(compiler: CCompiler, wanted: Set[str] | None = None) -> bytes:
+    """The whole takes a dozen CPU-seconds to build, which is spared if only copying is `wanted`."""
     files, compiles, archive = library_files(), *library_steps(compiler)
+    if wanted is not None and wanted <= _COPYING:
+        compiles = [step for step in compiles if step.inputs and Path(step.inputs[0]).stem in _COPYING]
+        archive = compiler.archive(archive.output, [step.output for step in compiles])
 
     def make() -> bytes:
         with scratch_folder(files) as folder:

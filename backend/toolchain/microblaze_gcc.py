@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from oclfpga.backend.toolchain.process import ToolchainError
+from oclfpga.backend.toolchain.process import ToolchainError, processors
 
 TRIPLE = "microblazeel-xilinx-elf"
 
@@ -118,7 +118,7 @@ def _steps(staged: Path) -> list[tuple[str, str, list[list[str]]]]:
         *disable("multilib", "shared", "threads", "lto", "plugin", "gcov", "analyzer"),
         f"CFLAGS_FOR_TARGET=-O2 -ffunction-sections {' '.join(CPU_FLAGS)}",
     ]
-    make = ["make", f"-j{len(os.sched_getaffinity(0))}", "MAKEINFO=true"]
+    make = ["make", f"-j{processors()}", "MAKEINFO=true"]
     tools = ("gas", "ld", "binutils")
     return [
         ("unpacking binutils", "binutils-source", unpack(_BINUTILS_SOURCE)),

@@ -1,8 +1,15 @@
-"""Running a tool."""
+"""Running tools."""
 
+import os
+import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
 
 
 class ToolchainError(Exception):
@@ -18,6 +25,19 @@ def run(command: Sequence[str | Path], folder: Path) -> str:
     except OSError as error:
         raise ToolchainError(f"cannot run {command[0]}: {error.strerror}") from error
     output = result.stdout.decode(errors="replace")
+    if result.returncode < 0:
+        raise ToolchainError(f"{Path(command[0]).name} was stopped: {signal.strsignal(-result.returncode)}")
     if result.returncode:
         raise ToolchainError(output.strip() or f"{command[0]} ended with status {result.returncode}")
     return output
+
+
+def processors() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def side_by_side(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
+    if len(jobs) == 1:
+        return [work(jobs[0])]
+    with ThreadPoolExecutor(processors()) as pool:
+        return list(pool.map(work, jobs))

@@ -1,15 +1,13 @@
 """Files and the commands that build them. We run the same steps that we write into a Makefile."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from oclfpga.backend.toolchain.process import ToolchainError, run
+from oclfpga.backend.toolchain.process import ToolchainError, run, side_by_side
 
 Files = Mapping[str, bytes]  # by path within a project
 
@@ -37,13 +35,6 @@ def write_files(folder: Path, files: Files) -> None:
         (folder / name).write_bytes(data)
 
 
-def run_steps(steps: Sequence[Step], folder: Path, places: Mapping[str, str]) -> str:
-    """Run steps that do not depend on each other, and give what they printed."""
-
-    def run_step(step: Step) -> str:
-        return run([Template(word).substitute(places) for word in step.command], folder)
-
-    if len(steps) == 1:
-        return run_step(steps[0])
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return "".join(pool.map(run_step, steps))
+def run_steps(steps: Sequence[Step], folder: Path, places: Mapping[str, str]) -> None:
+    """Run steps that do not depend on each other."""
+    side_by_side(lambda step: run([Template(word).substitute(places) for word in step.command], folder), steps)

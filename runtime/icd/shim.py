@@ -4,16 +4,14 @@ import ctypes
 import os
 import sys
 import sysconfig
-import tempfile
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-from oclfpga.backend.toolchain.cache import cached, key_of
+from oclfpga.hw.cache import cached_executable, key_of
 from oclfpga.runtime.icd.slots import SLOTS
 
 SOURCE = Path(__file__).with_name("shim.c")
+_FLAGS = ("-O2", "-fPIC", "-fno-builtin", "-fno-stack-protector")
 
 
 def _c_string(text: str | Path) -> str:
@@ -35,27 +33,23 @@ def _definitions() -> list[str]:
 
 
 def library() -> Path:
-    """The file that a loader opens. It is built on first use, and written again if it is damaged."""
+    """The file that a loader opens. It is built on first use."""
     definitions = _definitions()
-    key = key_of(SOURCE.read_bytes(), *definitions)
-    code = cached(key, lambda: _build(definitions))
-    path = user_cache_path("oclfpga") / "icd" / f"liboclfpga-{key[:16]}.so"
-    if not path.exists() or path.read_bytes() != code:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            Path(folder, path.name).write_bytes(code)
-            Path(folder, path.name).replace(path)
-    return path
+    key = key_of(SOURCE.read_bytes(), *_FLAGS, *definitions)
+    return cached_executable("icd", f"liboclfpga-{key[:16]}.so", lambda: _build(definitions))
 
 
 def _build(definitions: list[str]) -> bytes:
+    """Without `zig cc`, which needs a cache folder of its own."""
     from oclfpga.backend.toolchain.c_compiler import Clang
     from oclfpga.backend.toolchain.process import run
+    from oclfpga.backend.toolchain.recipe import scratch_folder
 
-    flags = ["-O1", "-s", "-shared", "-fPIC", "-nostdlib", "-fno-builtin", "-fno-stack-protector"]
-    with tempfile.TemporaryDirectory() as folder:
-        run([Clang(fpu=False).executable(), "cc", *flags, *definitions, SOURCE, "-o", "shim.so"], Path(folder))
-        return Path(folder, "shim.so").read_bytes()
+    zig = Clang(fpu=False).executable()
+    with scratch_folder({}) as folder:
+        run([zig, "clang", *_FLAGS, *definitions, "-c", SOURCE, "-o", "shim.o"], folder)
+        run([zig, "ld.lld", "-shared", "-s", "-z", "now", "--eh-frame-hdr", "shim.o", "-o", "shim.so"], folder)
+        return (folder / "shim.so").read_bytes()
 
 
 @cache

@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from struct import Struct
 from threading import Event, Thread
 
-from oclfpga.backend.protocol import WORD
+from oclfpga.backend.protocol import QEMU_PRIVATE, WORD
 from oclfpga.hw.registers import SLOT_BASE, CoreRegister, HostRegister, SlotRegister
 from oclfpga.hw.soc import IO_BASE, KIB, MEMORY_BASE, Soc
 from oclfpga.runtime.driver_faults import host_fault
@@ -76,7 +76,7 @@ class QemuLink(Link):
 
     def wait(self, timeout: float) -> bool:
         self._run(timeout)
-        while self._register(CoreRegister.DROP_CODE):  # it is rewriting the code, and would undo a load
+        while self._register(QEMU_PRIVATE - IO_BASE):  # it is rewriting the code, and would undo a load
             self._run(0)
         cause, address, pc = _HOST_FAULT.unpack_from(self._memory, IO_BASE + SLOT_BASE + SlotRegister.FAULT_CAUSE)
         if cause:

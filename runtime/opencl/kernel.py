@@ -37,9 +37,8 @@ class Kernel(Object):
 
     def __init__(self, program: Program, name: str) -> None:
         self._executable = program.executable
-        code = next((kernel for kernel in self._executable.code.kernels if kernel.info.name == name), None)
-        if not code:
-            raise Error(cl.INVALID_KERNEL_NAME)
+        self._part = self._executable.code_for(name)
+        code = self._part.kernel(name)
         super().__init__()
         self.program = program
         self.code = code
@@ -80,7 +79,7 @@ class Kernel(Object):
             report(f"kernel {self.info.name} needs {needed} bytes of local memory, and the device has {available}")
             raise Error(cl.OUT_OF_RESOURCES)
         source = self.program.source or b""
-        launch = Launch(self._executable.code, self.code, arguments, global_size, local_size, offset, source, sizes)
+        launch = Launch(self._part, self.code, arguments, global_size, local_size, offset, source, sizes)
         return KernelWork(launch, self._executable, buffers)
 
     def _check_range(self, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> None:

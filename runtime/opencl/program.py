@@ -7,14 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from oclfpga.backend import program as built
+from oclfpga.backend.toolchain.process import processors
 from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.context import Context
-from oclfpga.runtime.opencl.objects import Error, Object, require
+from oclfpga.runtime.opencl.objects import Error, Object, report, require
 
 if TYPE_CHECKING:
     from oclfpga.runtime.opencl.kernel import Kernel
 
 SOURCE_NAME = "<source>"
+_MOST_PARTS_AT_ONCE = 4  # beyond that they only wait for the interpreter
 _LINK_OPTIONS = {
     "-create-library",
     "-enable-link-options",
@@ -28,15 +30,44 @@ _LINK_OPTIONS = {
 }
 
 
+Built = built.Program | built.Outline | built.Module
+
+
 class Executable:
     """Built code, which stays on the device while a program or a launch holds this."""
 
-    def __init__(self, context: Context, code: built.Program) -> None:
-        self._driver = context.scheduler.driver
-        self.code = code
+    def __init__(self, context: Context, result: built.Program | built.Outline) -> None:
+        self._driver, self._soc, self._result = context.scheduler.driver, context.device.soc, result
+        self._code: dict[tuple[str, ...], built.Program] = {}  # of the parts that have been compiled
+        if isinstance(result, built.Program):
+            self._code[tuple(kernel.info.name for kernel in result.kernels)] = result
+        parts = result.parts if isinstance(result, built.Outline) else self._code
+        self.part_of = {name: part for part in parts for name in part}
+
+    def code_for(self, kernel: str) -> built.Program:
+        require(kernel in self.part_of, cl.INVALID_KERNEL_NAME)
+        part = self.part_of[kernel]
+        if part not in self._code and isinstance(self._result, built.Outline):
+            self._compile(self._result, part)
+        return self._code[part]
+
+    def _compile(self, outline: built.Outline, wanted: tuple[str, ...]) -> None:
+        """The more parts a program has used, the likelier it is to use the next ones, which idle processors take."""
+        from oclfpga.backend.build import build_parts
+        from oclfpga.backend.language import CompileError
+
+        count = min(max(len(self._code), 1), processors(), _MOST_PARTS_AT_ONCE)
+        parts = [wanted, *(part for part in outline.parts[outline.parts.index(wanted) + 1 :] if part not in self._code)]
+        try:
+            for part, code in zip(parts, build_parts(outline, parts[:count], self._soc), strict=False):
+                self._code.setdefault(part, code)  # another thread may have been first
+        except CompileError as error:
+            report(f"cannot compile a kernel: {error}")
+            raise Error(cl.OUT_OF_RESOURCES) from None
 
     def __del__(self) -> None:
-        self._driver.unload(self.code)
+        for code in self._code.values():
+            self._driver.unload(code)
 
 
 class Program(Object):
@@ -46,7 +77,7 @@ class Program(Object):
         super().__init__()
         self.context = context
         self.source = source
-        self.result: built.Program | built.Module | None = None
+        self.result: Built | None = None
         self.status = cl.BUILD_NONE
         self.options = ""
         self.log = ""
@@ -72,7 +103,7 @@ class Program(Object):
 
     @property
     def kernel_names(self) -> list[str]:
-        return [kernel.info.name for kernel in self.executable.code.kernels]
+        return list(self.executable.part_of)
 
     @property
     def binary(self) -> bytes:
@@ -92,16 +123,17 @@ class Program(Object):
         return self.source is None or "-cl-kernel-arg-info" in self.options.split()
 
     def build(self, options: str) -> None:
-        def make() -> built.Program:
-            if self.source is None and isinstance(self.result, built.Program):
+        def make() -> Built:
+            if self.source is None and self.result and self._executable:
                 return self.result
             from oclfpga.backend import build
 
             device = self.context.device
             if self.source is not None:
                 return build.build(self.source, SOURCE_NAME, device.build_options(options), device.soc)
-            require(self.result, cl.INVALID_BINARY)
-            return build.link([self._module()], device.soc)
+            if not isinstance(self.result, built.Module | built.Outline):
+                raise Error(cl.INVALID_BINARY)
+            return build.link([self.result], device.soc)
 
         self._make(make, options, cl.INVALID_BUILD_OPTIONS, cl.BUILD_PROGRAM_FAILURE)
 
@@ -142,14 +174,13 @@ class Program(Object):
             raise Error(cl.INVALID_OPERATION)
         return self.result
 
-    def _keep(self, result: built.Program | built.Module | None) -> None:
+    def _keep(self, result: Built | None) -> None:
         if result is not self.result:
-            self.result = result
-            self._executable = Executable(self.context, result) if isinstance(result, built.Program) else None
+            self.result, self._executable = result, None
+            if isinstance(result, built.Program) or (isinstance(result, built.Outline) and result.parts):
+                self._executable = Executable(self.context, result)
 
-    def _make(
-        self, make: Callable[[], built.Program | built.Module], options: str, bad_options: int, failure: int
-    ) -> None:
+    def _make(self, make: Callable[[], Built], options: str, bad_options: int, failure: int) -> None:
         require(self.status != cl.BUILD_IN_PROGRESS and not self.kernels, cl.INVALID_OPERATION)
         self.status, self.options, self.log = cl.BUILD_IN_PROGRESS, options, ""
         try:

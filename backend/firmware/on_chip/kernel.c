@@ -161,8 +161,9 @@ static cl_int launch(cl_kernel kernel, ocl_command *command, ocl_status *status)
 {
     const ocl_signature *signature = kernel->signature;
     uint32_t argument_bytes = ocl_aligned(kernel->code->argument_bytes);
-    uint32_t stride = ocl_aligned(kernel->code->state_bytes * OCL_MAX_GROUP_SIZE) + signature->stack_bytes;
-    uint64_t size = argument_bytes + (uint64_t)stride * OCL_CORES;
+    _Static_assert(OCL_MAX_GROUP_SIZE % OCL_ALIGNMENT == 0, "the stride is aligned");
+    uint64_t stride = (uint64_t)kernel->code->state_bytes * OCL_MAX_GROUP_SIZE + signature->stack_bytes;
+    uint64_t size = argument_bytes + stride * OCL_CORES;
     char *memory = launch_memory(size + (signature->uses_printf ? sizeof(ocl_output) : 0));
     REQUIRE(memory, CL_OUT_OF_RESOURCES);
 

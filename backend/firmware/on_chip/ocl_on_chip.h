@@ -33,6 +33,10 @@ extern const ocl_signature ocl_signatures[];
 extern const char *const ocl_defines[];
 extern const char ocl_device_name[], ocl_extensions[], ocl_driver_version[], ocl_kernel_names[];
 
+/* heap.c */
+void ocl_start_heap(void);
+int ocl_stack_met_heap(void);
+
 /* system.c */
 void ocl_report_fault(const char *kernel, ocl_fault fault);
 uint64_t ocl_nanoseconds(uint64_t cycles);

@@ -8,6 +8,7 @@
 #include "ocl_on_chip.h"
 
 #define ABORTED 134 /* what a shell shows for SIGABRT */
+#define CRASHED 139 /* and for SIGSEGV */
 
 /* The link takes a message when the interrupt is raised, then clears `kind` and rings the doorbell. */
 typedef struct {
@@ -58,9 +59,21 @@ static void send(uint32_t kind, const char *text, uint32_t length, ocl_fault val
         ocl_wait_for_doorbell();
 }
 
+static _Noreturn void stop(int status)
+{
+    send(OCL_MESSAGE_EXIT, NULL, 0, (ocl_fault){.cause = status});
+    for (;;)
+        ocl_wait_for_doorbell();
+}
+
 static int flush(FILE *unused)
 {
     (void)unused;
+    if (ocl_stack_met_heap()) {
+        static const char text[] = "oclfpga: the host program's stack ran into its heap\n";
+        send(OCL_MESSAGE_ERROR, text, sizeof text - 1, (ocl_fault){0});
+        stop(CRASHED);
+    }
     if (unsent.length)
         send(unsent.kind, unsent.text, unsent.length, (ocl_fault){0});
     return unsent.length = 0;
@@ -103,6 +116,7 @@ static void run_main(void *unused)
 {
     (void)unused;
     memset(ocl_zeroed_start, 0, ocl_zeroed_end - ocl_zeroed_start);
+    ocl_start_heap();
     ocl_restart_cores((uint32_t)ocl_write_floor);
 
     static char words[OCL_PAGE_BYTES];
@@ -129,9 +143,7 @@ void ocl_host_main(void)
 void _exit(int status)
 {
     flush(NULL);
-    send(OCL_MESSAGE_EXIT, NULL, 0, (ocl_fault){.cause = status});
-    for (;;)
-        ocl_wait_for_doorbell();
+    stop(status);
 }
 
 void abort(void)

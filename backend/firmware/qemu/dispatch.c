@@ -19,6 +19,7 @@
 enum { ESR_MISALIGNED = 1, ESR_ILLEGAL = 2, ESR_DATA_DENIED = 16, ESR_DATA_MISS = 18 };
 
 typedef struct {
+    volatile uint32_t rewriting; /* first, where the link reads it */
     uint32_t guard_frame; /* 0 outside a kernel */
     uint32_t write_floor;
     const ocl_command *command;
@@ -79,10 +80,10 @@ void ocl_restart_cores(uint32_t write_floor)
         map_memory(write_floor);
 
     /* QEMU drops its translations only of code that the CPU itself writes. The link waits while the flag is up. */
-    OCL_REGISTER(OCL_DROP_CODE) = 1;
+    own->rewriting = 1;
     for (volatile uint32_t *word = (uint32_t *)OCL_PROGRAM_BASE; word < (uint32_t *)write_floor; word++)
         *word = *word;
-    OCL_REGISTER(OCL_DROP_CODE) = 0;
+    own->rewriting = 0;
 }
 
 static ocl_fault decode(uint32_t esr, uint32_t address, uint32_t pc)
