@@ -10,16 +10,16 @@ from pycparser import c_ast
 from . import declarators, expressions, limits, tree
 from .conversions import element, is_arithmetic
 from .diagnostics import Refusal
-from .scope import WIDTHS, Context
+from .scope import Context
 from .syntax import Node
-from .types import BOOL, Type, Vector
+from .types import BOOL, WIDTHS, Type, Vector
 
 _LARGEST_ALIGNMENT = 16  # what a bare `aligned` means, as in clang
 _GROUP_SIZES = ("reqd_work_group_size", "work_group_size_hint")
 _UNSUPPORTED = {"address_space", "alias", "cleanup", "constructor", "mode", "transparent_union"}
 _FP_CONTRACT = re.compile(r"(?:OPENCL|STDC)\s+FP_CONTRACT\s+(\w+)")
 _EXTENSION = re.compile(r"OPENCL\s+EXTENSION\s+([A-Za-z_]\w*)\s*:\s*enable")
-_PACK = re.compile(r"pack\s*\(\s*(push|pop)?\s*,?\s*(1|2|4|8|16)?\s*\)")
+_PACK = re.compile(r"pack\s*\(\s*(push|pop)?\s*,?\s*(0|1|2|4|8|16)?\s*\)")
 
 
 def has(attributes: list[Node], name: str) -> bool:
@@ -121,4 +121,4 @@ def pragma(cx: Context, node: Node) -> None:
         elif match[1] == "pop" and len(cx.packing) > 1:
             cx.packing.pop()
         if match[2] or not match[1]:
-            cx.packing[-1] = int(match[2]) if match[2] else None
+            cx.packing[-1] = int(match[2] or 0)

@@ -6,13 +6,25 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from . import types
 from .builtins_table import ANY, GROUPS, NUMBERS, POWERS_OF_TWO, ROUNDINGS, Group
 from .tree import Builtin
-from .types import BOOL, DOUBLE, EVENT, FLOAT, HALF, INT, UINT, VOID, Pointer, Scalar, Space, Type, Vector
+from .types import (
+    BOOL,
+    DOUBLE,
+    EVENT,
+    FLOAT,
+    HALF,
+    INT,
+    SCALARS,
+    SIZE_TYPES,
+    VOID,
+    Pointer,
+    Scalar,
+    Space,
+    Type,
+    Vector,
+)
 
-_SCALARS = {scalar.name: scalar for scalar in vars(types).values() if isinstance(scalar, Scalar)}
-_SIZE_TYPES = {"size_t": UINT, "uintptr_t": UINT, "ptrdiff_t": INT, "intptr_t": INT}
 _INTEGER_NAMES = {1: "char", 2: "short", 4: "int", 8: "long"}
 _LISTED_CANDIDATES = 6
 
@@ -70,7 +82,7 @@ def with_width(element: Scalar, width: int) -> Scalar | Vector:
 
 
 def integer(size: int, signed: bool) -> Scalar:
-    return _SCALARS[("" if signed else "u") + _INTEGER_NAMES[size]]
+    return SCALARS[("" if signed else "u") + _INTEGER_NAMES[size]]
 
 
 @cache
@@ -91,8 +103,8 @@ def _rows() -> dict[str, list[_Row]]:
 
 @cache
 def _reinterpretations() -> dict[str, Type]:
-    results = [with_width(_SCALARS[element], n) for element in NUMBERS.split() for n in ANY]
-    return {f"as_{name}": result for name, result in [*((str(t), t) for t in results), *_SIZE_TYPES.items()]}
+    results = [with_width(SCALARS[element], n) for element in NUMBERS.split() for n in ANY]
+    return {f"as_{name}": result for name, result in [*((str(t), t) for t in results), *SIZE_TYPES.items()]}
 
 
 def _expand(name: str, row: _Row) -> Iterator[Builtin]:
@@ -101,7 +113,7 @@ def _expand(name: str, row: _Row) -> Iterator[Builtin]:
     second_widths = POWERS_OF_TWO if "gentypem" in row.parameters else (1,)
     words = [parameter.split() for parameter in row.parameters.split(",") if parameter]
     for element, n, m in product(row.group.elements.split(), row.widths, second_widths):
-        generic = _SCALARS[element], n, m
+        generic = SCALARS[element], n, m
         result = _named_type(row.result, *generic)
         for parameters in product(*(_parameter_types(parameter, *generic) for parameter in words)):
             yield Builtin(name, result, parameters, row.group.elementwise and n > 1)
@@ -134,7 +146,7 @@ def _named_type(word: str, element: Scalar, n: int, m: int) -> Type:
             return INT if n == 1 else Vector(integer(element.size, True), n)
         case "void":
             return VOID
-    return _SIZE_TYPES.get(word) or _SCALARS.get(word) or with_width(_SCALARS[word.removesuffix("n")], n)
+    return SIZE_TYPES.get(word) or SCALARS.get(word) or with_width(SCALARS[word.removesuffix("n")], n)
 
 
 @cache
@@ -159,7 +171,9 @@ def choose(name: str, choices: Sequence[Builtin], arguments: tuple[Type, ...]) -
     if len(best) == 1:
         return best[0]
     call = _spell(name, arguments)
-    if best:
+    if name == "abs" and arguments[0] in (FLOAT, DOUBLE):
+        raise OverloadError(f"no matching function for call to '{call}'; did you mean 'fabs'?")
+    if best and not all(_Rank.OTHER_POINTER in ranks for _, ranks in viable):
         raise OverloadError(f"call to '{call}' is ambiguous; {_listing(name, best)}")
     fits.sort(key=lambda fit: sum(len(_Rank) if rank is None else rank for rank in fit[1]))
     raise OverloadError(f"no matching function for call to '{call}'; {_listing(name, [c for c, _ in fits])}")

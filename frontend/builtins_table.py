@@ -13,6 +13,8 @@ suffix or none.
 
 from typing import NamedTuple
 
+from .types import WIDTHS
+
 
 class Group(NamedTuple):
     family: str
@@ -22,8 +24,7 @@ class Group(NamedTuple):
     elementwise: bool = False
 
 
-ANY = (1, 2, 3, 4, 8, 16)
-VECTORS = ANY[1:]
+ANY = (1, *WIDTHS)
 POWERS_OF_TWO = (2, 4, 8, 16)
 ROUNDINGS = ("", "_rte", "_rtz", "_rtp", "_rtn")
 
@@ -126,20 +127,20 @@ GROUPS = (
         gentype shuffle(gentypem, ugentype)
         gentype shuffle2(gentypem, gentypem, ugentype)
     """),
-    Group("memory", NUMBERS, VECTORS, """
+    Group("memory", NUMBERS, WIDTHS, """
         gentype vload{n}(size_t, const global|local|constant|private sgentype *)
         void vstore{n}(gentype, size_t, global|local|private sgentype *)
     """),
     Group("memory", "float", ANY, """
         floatn vload_half{n}(size_t, const global|local|constant|private half *)
     """),
-    Group("memory", "float", VECTORS, """
+    Group("memory", "float", WIDTHS, """
         floatn vloada_half{n}(size_t, const global|local|constant|private half *)
     """),
     Group("memory", FLOATS, ANY, """
         void vstore_half{n}{r}(gentype, size_t, global|local|private half *)
     """),
-    Group("memory", FLOATS, VECTORS, """
+    Group("memory", FLOATS, WIDTHS, """
         void vstorea_half{n}{r}(gentype, size_t, global|local|private half *)
     """),
     Group("memory", NUMBERS, ANY, """

@@ -5,8 +5,9 @@ import re
 from pycparser import c_ast
 
 from . import builtins, constants, declarators, expressions, objects, tree
+from .advice import advice
 from .conversions import convert, element, implicit, is_arithmetic, promote
-from .diagnostics import AlreadyReported, Log, Position, Refusal, suggestion
+from .diagnostics import AlreadyReported, Log, Position, Refusal
 from .scope import NO_IMAGES, Broken, Context
 from .syntax import Node
 from .types import INT, LONG, UINT, VOID, Pointer, Record, Space, Type
@@ -42,7 +43,7 @@ def call(cx: Context, node: Node) -> tree.Expr:
         return implicit(cx.log, arguments[0], LONG, _PASSING)
     if name in cx.unparsed:
         raise AlreadyReported
-    hint = suggestion(name, [*cx.visible(), *builtins.names(), "printf"])
+    hint = advice(name, [*cx.visible(), *builtins.names(), "printf"])
     raise Refusal(position, f"use of undeclared function '{name}'{hint}")
 
 

@@ -8,7 +8,7 @@ from .conversions import convert, element
 from .scope import Context
 from .types import CHAR, INT, UINT, Array, Pointer, Scalar, Space, Vector
 
-Parts = list[tuple[int, tree.Expr]]  # scalars and addresses by byte offset
+Parts = list[tuple[int, tree.Expr]]  # values by byte offset
 
 
 class _NotConstant(Exception):

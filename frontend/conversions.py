@@ -7,6 +7,7 @@ from .diagnostics import Log, Position, Refusal
 from .types import BOOL, CHAR, EVENT, INT, LONG, SHORT, VOID, Array, Pointer, Record, Scalar, Space, Type, Vector
 
 _SIGNED = {1: CHAR, 2: SHORT, 4: INT, 8: LONG}
+_EFFECTS = (tree.Assign, tree.Call, tree.Sequence)
 
 
 def is_arithmetic(type: Type) -> TypeGuard[Scalar]:
@@ -25,6 +26,12 @@ def is_complete(type: Type) -> bool:
 
 def element(type: Type) -> Type:
     return type.element if isinstance(type, Vector) else type
+
+
+def innermost(type: Type) -> Type:
+    while isinstance(type, Array):
+        type = type.element
+    return type
 
 
 def truth(type: Type) -> Type:
@@ -102,6 +109,8 @@ def implicit(log: Log, value: tree.Expr, type: Type, action: str) -> tree.Expr:
     problem = "incompatible types"
     if isinstance(type, Vector):
         if is_arithmetic(source):
+            if _is_bare_list(value, type.width):
+                log.warn(value.position, f"only the last of these values counts; did you mean '({type})(...)'?")
             return _splat(value, type)
         if isinstance(source, Vector) and source.width == type.width:
             action += f"; use convert_{type}()"
@@ -124,6 +133,14 @@ def implicit(log: Log, value: tree.Expr, type: Type, action: str) -> tree.Expr:
     elif type is EVENT and is_null(value):
         return tree.Constant(EVENT, value.position, 0)
     raise Refusal(value.position, _describe(problem, action, source, type))
+
+
+def _is_bare_list(value: tree.Expr, length: int) -> bool:
+    """Commas between so many values, of which the first has no effect: a vector literal that lacks its type."""
+    match value:
+        case tree.Sequence(first=tree.Block(statements=[tree.Evaluate(expression=first), *between])):
+            return len(between) + 2 == length and first.type is not VOID and not isinstance(first, _EFFECTS)
+    return False
 
 
 def _describe(problem: str, action: str, source: Type, target: Type) -> str:

@@ -3,7 +3,7 @@
 from pycparser import c_ast
 
 from . import attributes, constants, declarators, expressions, functions, initializers, objects, records, tree
-from .conversions import compatible, element, is_complete
+from .conversions import compatible, element, innermost, is_complete
 from .diagnostics import Position, Refusal
 from .scope import Broken, Context, Qualified, Symbol
 from .syntax import Node
@@ -88,8 +88,8 @@ def _variable(cx: Context, node: Node, declared: "declarators.Declared") -> list
         raise Refusal(position, f"'{node.funcspec[0]}' can only appear on a function")
     if not is_complete(type) and not (is_extern or (isinstance(type, Array) and node.init is not None)):
         raise Refusal(position, f"the variable '{name}' has the incomplete type '{type}'")
-    if element(records.innermost(type)) is HALF and not is_extern:
-        objects.require_value(records.innermost(type), position)
+    if element(innermost(type)) is HALF and not is_extern:
+        objects.require_value(innermost(type), position)
     _check_space(cx, node, variable)
     if variable.space is Space.CONSTANT:
         _constant(cx, node, variable)
@@ -116,7 +116,7 @@ def _initialize(cx: Context, variable: tree.Variable, node: Node) -> tree.Expr:
 
 def _check_space(cx: Context, node: Node, variable: tree.Variable) -> None:
     space, problem = variable.space, None
-    if records.innermost(variable.type) is EVENT and space is not Space.PRIVATE:
+    if innermost(variable.type) is EVENT and space is not Space.PRIVATE:
         problem = "an 'event_t' can only be in private memory"
     elif cx.body is None or "extern" in node.storage:
         if space is not Space.CONSTANT:

@@ -7,9 +7,9 @@ from pycparser import c_ast
 from . import attributes, expressions, limits, objects, records
 from .conversions import is_complete
 from .diagnostics import AlreadyReported, Position, Refusal
-from .scope import NO_IMAGES, SCALARS, UNSUPPORTED_TYPES, Context, Qualified
+from .scope import NO_IMAGES, UNSUPPORTED_TYPES, Context, Qualified
 from .syntax import Node
-from .types import VOID, Array, Pointer, Space, Type
+from .types import SCALARS, VOID, Array, Pointer, Space, Type
 
 _SPACES = {space.value: space for space in Space}
 _LAYERS = (c_ast.PtrDecl, c_ast.ArrayDecl, c_ast.FuncDecl, c_ast.TypeDecl, c_ast.AttributedType)

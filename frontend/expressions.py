@@ -17,8 +17,9 @@ from . import (
     statements,
     tree,
 )
+from .advice import advice
 from .conversions import cast, convert, element, implicit, is_arithmetic, is_complete, is_integer
-from .diagnostics import AlreadyReported, Position, Refusal, suggestion
+from .diagnostics import AlreadyReported, Position, Refusal
 from .scope import NO_IMAGES, Broken, Context
 from .syntax import CastOperand, Node
 from .types import BOOL, CHAR, INT, UINT, VOID, Array, Pointer, Scalar, Type, Vector
@@ -29,14 +30,10 @@ def check(cx: Context, node: Node) -> tree.Expr:
     cx.depth += 1
     try:
         if cx.depth > limits.TREE_DEPTH:
-            raise too_deep(cx, node.coord)
+            raise cx.log.abandon(node.coord, limits.TOO_DEEP)
         return _CHECKS[node.__class__](cx, node)
     finally:
         cx.depth -= 1
-
-
-def too_deep(cx: Context, position: Position) -> Exception:
-    return cx.log.abandon(position, f"the source nests deeper than the limit of {limits.TREE_DEPTH} levels")
 
 
 def value(cx: Context, node: Node) -> tree.Expr:
@@ -87,7 +84,7 @@ def _name(cx: Context, node: Node) -> tree.Expr:
         return name
     if isinstance(symbol, tree.Constant):
         return tree.Constant(symbol.type, node.coord, symbol.value)
-    if node.name in ("__func__", "__FUNCTION__") and cx.body:
+    if node.name in ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__") and cx.body:
         return string(cx.body.function.name.encode(), node.coord)
     if isinstance(symbol, Broken) or node.name in cx.unparsed:
         raise AlreadyReported
@@ -95,7 +92,7 @@ def _name(cx: Context, node: Node) -> tree.Expr:
         raise Refusal(node.coord, f"'{node.name}' is a function: it can only be called")
     if node.name.startswith(("CLK_NORMALIZED", "CLK_ADDRESS", "CLK_FILTER")):
         raise Refusal(node.coord, NO_IMAGES)
-    raise Refusal(node.coord, f"use of undeclared identifier '{node.name}'{suggestion(node.name, cx.visible())}")
+    raise Refusal(node.coord, f"use of undeclared identifier '{node.name}'{advice(node.name, cx.visible())}")
 
 
 def string(data: bytes, position: Position) -> tree.Expr:

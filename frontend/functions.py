@@ -2,8 +2,8 @@
 
 from pycparser import c_ast
 
-from . import attributes, calls, declarations, declarators, objects, records, statements, tree
-from .conversions import element, is_complete
+from . import attributes, calls, declarations, declarators, objects, statements, tree
+from .conversions import element, innermost, is_complete
 from .diagnostics import AlreadyReported, Position, Refusal
 from .scope import Broken, Context
 from .syntax import Node
@@ -104,7 +104,7 @@ def _check_kernel_parameter(type: Type, device_sized: bool, position: Position) 
 
 def _unshareable(type: Type, device_sized: bool, seen: set[Record]) -> str | None:
     """A part whose representation the host cannot know."""
-    type = records.innermost(type)
+    type = innermost(type)
     if device_sized:
         return "a size_t, ptrdiff_t, intptr_t or uintptr_t"
     if not isinstance(type, Record):

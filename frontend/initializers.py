@@ -1,5 +1,6 @@
 """Initializers: C99 6.7.8, where braces may be left out and designators move about."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from pycparser import c_ast
@@ -80,10 +81,10 @@ def _single(cx: Context, type: Type, value: tree.Expr) -> tree.Expr:
 def _braced(cx: Context, type: Array | Record, node: Node) -> tree.Expr:
     if node.exprs and _takes_string(type) and getattr(node.exprs[0], "type", None) == "STRING_LITERAL":
         return initializer(cx, type, node.exprs[0])
-    items: list[tuple[int, tree.Expr]] = []
+    items: constants.Parts = []
     cursors = [_Cursor(type, 0)]
     members: dict[tuple[Type, int], int] = {}  # the one that each union holds
-    length = end = 0
+    length = 0
     for item in node.exprs:
         if isinstance(item, c_ast.NamedInitializer):
             _designate(cx, cursors, item.name)
@@ -99,23 +100,26 @@ def _braced(cx: Context, type: Array | Record, node: Node) -> tree.Expr:
         for cursor in cursors:
             if isinstance(cursor.type, Record) and cursor.type.is_union:
                 if members.get((cursor.type, cursor.offset), cursor.index) != cursor.index:
-                    items = _without(items, cursor.offset, cursor.type.size)
+                    _overwrite(items, cursor.offset, cursor.type.size, [])
                 members[cursor.type, cursor.offset] = cursor.index
-        if offset < end and isinstance(target, (Array, Record)):
-            items = _without(items, offset, target.size)
-        if isinstance(value, tree.Aggregate) and isinstance(target, (Array, Record)):
-            items += [(offset + inner, part) for inner, part in value.items]
-        else:
-            items.append((offset, value))
-        length, end = max(length, cursors[0].index + 1), max(end, offset + target.size)
+        parts = (
+            value.items if isinstance(value, tree.Aggregate) and isinstance(target, (Array, Record)) else [(0, value)]
+        )
+        _overwrite(items, offset, target.size, [(offset + inner, part) for inner, part in parts])
+        length = max(length, cursors[0].index + 1)
         cursors[-1].advance()
     if isinstance(type, Array) and type.length is None:
         type = declarators.sized(type.element, length, node.coord)
     return tree.Aggregate(type, node.coord, items)
 
 
-def _without(items: list[tuple[int, tree.Expr]], start: int, size: int) -> list[tuple[int, tree.Expr]]:
-    return [item for item in items if not start <= item[0] <= start + size - item[1].type.size]
+def _overwrite(items: constants.Parts, start: int, size: int, new: constants.Parts) -> None:
+    """Keeps `items` in order of offset. A whole struct's value stays, under one for a part of it."""
+    if not items or items[-1][0] < start:
+        items += new
+        return
+    first, last = (bisect_left(items, edge, key=lambda item: item[0]) for edge in (start, start + size))
+    items[first:last] = [item for item in items[first:last] if item[0] == start and item[1].type.size > size] + new
 
 
 def _descend(cursors: list[_Cursor], value: tree.Expr | None) -> bool:
@@ -152,10 +156,7 @@ def _designate(cx: Context, cursors: list[_Cursor], designators: list[Node]) -> 
             continue
         if not isinstance(type, Record):
             raise Refusal(designator.coord, f"a member designator cannot initialize '{type}'")
-        path = objects.field_path(type, designator.name)
-        if not path:
-            raise objects.no_member(type, designator.name, designator.coord)
-        for field in path:
-            assert isinstance(type, Record) and type.fields
-            cursors.append(_Cursor(type, offset, type.fields.index(field)))
+        for index in objects.field_path(type, designator.name, designator.coord):
+            assert isinstance(type, Record)
+            cursors.append(_Cursor(type, offset, index))
             type, offset = cursors[-1].current()

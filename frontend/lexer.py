@@ -37,6 +37,7 @@ _C_KEYWORDS = """
     _Alignas _Alignof _Bool _Complex _Generic _Noreturn _Static_assert
 """
 _QUALIFIERS = ("global", "local", "constant", "private", "read_only", "write_only", "read_write")
+OPENCL_KEYWORDS = {*_QUALIFIERS, "kernel", "half", "bool", "true", "false"}  # which C takes as names
 
 # Each spelling's kind, in pycparser's terms, and the one spelling that the checker sees.
 _FIXED = {
@@ -114,7 +115,7 @@ def _pragma(text: str, position: Position, log: Log) -> list[Token]:
     """An unroll pragma becomes the attribute that means the same. Pragmas that mean nothing here are dropped."""
     words = []
     if unroll := _UNROLL.match(text):
-        count = "1" if unroll[1] else unroll[2].strip()
+        count = "1" if unroll[1] else unroll[2].strip(" ;")
         hint = tokenize(f"__attribute__((opencl_unroll_hint({count})))", log)[:-1]
         words = [(token.type, token.value) for token in hint]
     elif _KEPT_PRAGMA.match(text):

@@ -15,6 +15,7 @@ BRACKET_DEPTH = 256  # also of pointer and array types
 TREE_DEPTH = 10_000  # operators, `else if` and labels in one chain
 OBJECT_BYTES = (1 << 31) - 1
 ALIGNMENT = 1 << 16
+TOO_DEEP = f"the source nests deeper than the limit of {TREE_DEPTH} levels"
 
 _FRAMES = 40 * TREE_DEPTH
 _STACK_BYTES = 256 << 20

@@ -50,7 +50,10 @@ def _signature(function: tree.Function) -> Hashable:
 
 
 def _symbol(item: tree.Function | tree.Variable) -> Hashable:
-    return (item.name, _signature(item)) if isinstance(item, tree.Function) and item.overloadable else item.name
+    """Overloads may differ in only a qualifier, or in the name of a type."""
+    if isinstance(item, tree.Function) and item.overloadable:
+        return item.name, _signature(item), *(str(parameter.type) for parameter in item.parameters)
+    return item.name
 
 
 def _exported(definitions: list[Definition]) -> dict[Hashable, Definition]:

@@ -1,8 +1,11 @@
-"""The predefined macros: sections 6.10, 6.12.2.1, 6.12.3 and 6.12.8 of the OpenCL 1.2 specification."""
+"""The predefined macros: sections 6.10, 6.12.2.1, 6.12.3 and 6.12.8 of the OpenCL 1.2 specification.
+
+Clang itself defines `__OPENCL_C_VERSION__`, each `CL_VERSION_` and `__ENDIAN_LITTLE__`.
+"""
 
 import math
 
-from .options import Options
+from .options import EXTENSIONS, Options
 
 _MATH = {
     "E": math.e,
@@ -24,12 +27,7 @@ _KERNEL_EXEC = "__kernel __attribute__((work_group_size_hint(X, 1, 1))) __attrib
 
 _FIXED = {
     "__OPENCL_VERSION__": "120",
-    "CL_VERSION_1_0": "100",
-    "CL_VERSION_1_1": "110",
-    "CL_VERSION_1_2": "120",
-    "CL_VERSION_2_0": "200",  # as in clang; else `#if __OPENCL_C_VERSION__ >= CL_VERSION_2_0` would hold
-    "CL_VERSION_3_0": "300",
-    "__ENDIAN_LITTLE__": "1",
+    "__has_builtin(name)": "0",  # clang would answer for its own
     "__oclfpga__": "1",
     "__kernel_exec(X,typen)": _KERNEL_EXEC,
     "kernel_exec(X,typen)": _KERNEL_EXEC,
@@ -84,10 +82,9 @@ _FIXED = {
 
 
 def predefined(options: Options) -> dict[str, str]:
-    macros = _FIXED | dict.fromkeys(options.extensions, "1")
-    macros["__OPENCL_C_VERSION__"] = str(options.language_version)
+    macros = _FIXED | dict.fromkeys(EXTENSIONS, "1")
     if options.fast_relaxed_math:
         macros["__FAST_RELAXED_MATH__"] = "1"
     if options.embedded_profile:
-        macros["__EMBEDDED_PROFILE__"] = "1"
+        macros["__EMBEDDED_PROFILE__"] = macros["cles_khr_int64"] = "1"
     return macros

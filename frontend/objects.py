@@ -1,11 +1,11 @@
 """Expressions that designate objects: their qualifiers, members, lanes, addresses and values."""
 
 from . import tree
-from .conversions import convert, element, is_complete, is_integer
+from .conversions import convert, element, innermost, is_complete, is_integer
 from .diagnostics import Position, Refusal, suggestion
 from .operators import pointer_add
-from .scope import WIDTHS, Context
-from .types import HALF, VOID, Array, Field, Pointer, Record, Space, Type, Vector
+from .scope import Context
+from .types import HALF, VOID, WIDTHS, Array, Pointer, Record, Space, Type, Vector
 
 _DESIGNATORS = (tree.Name, tree.Deref, tree.String, tree.Aggregate)
 _HALVES = ("lo", "hi", "even", "odd")
@@ -83,28 +83,10 @@ def subscript(base: tree.Expr, index: tree.Expr, position: Position) -> tree.Exp
     return dereference(pointer_add(base, index, position), position)
 
 
-def field_path(record: Record, name: str) -> list[Field]:
-    """The anonymous members that lead to the named one, and that one. Empty if there is none."""
-    for field in record.fields or ():
-        if field.name == name:
-            return [field]
-        if field.name is None and isinstance(field.type, Record) and (path := field_path(field.type, name)):
-            return [field, *path]
-    return []
-
-
-def field_names(record: Record) -> list[str]:
-    names = []
-    for field in record.fields or ():
-        if field.name is not None:
-            names.append(field.name)
-        elif isinstance(field.type, Record):
-            names += field_names(field.type)
-    return names
-
-
-def no_member(record: Record, name: str, position: Position) -> Refusal:
-    return Refusal(position, f"no member named '{name}' in '{record}'{suggestion(name, field_names(record))}")
+def field_path(record: Record, name: str, position: Position) -> tuple[int, ...]:
+    if name not in record.paths:
+        raise Refusal(position, f"no member named '{name}' in '{record}'{suggestion(name, record.paths)}")
+    return record.paths[name]
 
 
 def member(base: tree.Expr, name: str, position: Position) -> tree.Expr:
@@ -115,12 +97,11 @@ def member(base: tree.Expr, name: str, position: Position) -> tree.Expr:
         hint = "; did you mean to use '->'?" * isinstance(type, Pointer)
         raise Refusal(position, f"'{type}' is not a structure, union or vector{hint}")
     require_value(type, position)
-    path = field_path(type, name)
-    if not path:
-        raise no_member(type, name, position)
-    if isinstance(path[-1].type, Array) and pointer_to(base) is None:
-        base = tree.Aggregate(type, base.position, [(0, base)])
-    for field in path:
+    for index in field_path(type, name, position):
+        assert isinstance(base.type, Record) and base.type.fields
+        field = base.type.fields[index]
+        if isinstance(field.type, Array) and pointer_to(base) is None:  # it needs a home, to decay to a pointer
+            base = tree.Aggregate(base.type, base.position, [(0, base)])
         base = tree.Member(field.type, position, base, field)
     return base
 
@@ -182,8 +163,7 @@ def require_modifiable(target: tree.Expr, position: Position) -> None:
 
 
 def _has_const_member(type: Type, seen: set[Record]) -> bool:
-    while isinstance(type, Array):
-        type = type.element
+    type = innermost(type)
     if not isinstance(type, Record) or type in seen:
         return False
     seen.add(type)

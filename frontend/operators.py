@@ -86,7 +86,8 @@ def _vector_type(op: str, a: Type, b: Type, position: Position) -> Vector:
     if not is_arithmetic(element(other)):
         raise _invalid(op, a, b, position)
     if isinstance(other, Scalar) and rank(other) > rank(vector.element):
-        raise _invalid(op, a, b, position, ": the scalar has greater rank than the vector's elements")
+        cast = f"; cast it to '{vector.element}'"
+        raise _invalid(op, a, b, position, f": the scalar has greater rank than the vector's elements{cast}")
     return vector
 
 

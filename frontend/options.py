@@ -18,25 +18,24 @@ EXTENSIONS = (
     "cl_khr_local_int32_extended_atomics",
 )
 
-_UNSAFE_MATH = {"unsafe_math": True, "mad_enable": True, "no_signed_zeros": True}
 _FLAGS: dict[str, dict[str, Any]] = {
     "-cl-opt-disable": {"optimise": False},
     "-cl-single-precision-constant": {"single_precision_constant": True},
-    "-cl-mad-enable": {"mad_enable": True},
-    "-cl-no-signed-zeros": {"no_signed_zeros": True},
-    "-cl-finite-math-only": {"finite_math": True},
-    "-cl-unsafe-math-optimizations": _UNSAFE_MATH,
-    "-cl-fast-relaxed-math": {"fast_relaxed_math": True, "finite_math": True, **_UNSAFE_MATH},
-    "-cl-std=CL1.0": {"language_version": 100},
-    "-cl-std=CL1.1": {"language_version": 110},
-    "-cl-std=CL1.2": {"language_version": 120},
+    "-cl-fast-relaxed-math": {"fast_relaxed_math": True},
+    "-cl-std=CL1.0": {"language": "CL1.0"},
+    "-cl-std=CL1.1": {"language": "CL1.1"},
+    "-cl-std=CL1.2": {"language": "CL1.2"},
     "-w": {"warnings": False},
     "-Werror": {"warnings_as_errors": True},
     # These permit something that is never done, or ask for something that always is.
     "-cl-denorms-are-zero": {},
+    "-cl-finite-math-only": {},
     "-cl-fp32-correctly-rounded-divide-sqrt": {},
     "-cl-kernel-arg-info": {},
+    "-cl-mad-enable": {},
+    "-cl-no-signed-zeros": {},
     "-cl-strict-aliasing": {},
+    "-cl-unsafe-math-optimizations": {},
     "-g": {},
 }
 _MACRO = re.compile(r"[A-Za-z_]\w*([=(].*)?", re.ASCII | re.DOTALL)
@@ -50,22 +49,17 @@ class OptionError(Exception):
 class Options:
     defines: tuple[str, ...] = ()  # each `NAME` or `NAME=VALUE`
     include_dirs: tuple[str, ...] = ()
-    extensions: tuple[str, ...] = EXTENSIONS  # each is predefined as a macro
     embedded_profile: bool = False
-    language_version: int = 120
+    language: str = "CL1.2"
     optimise: bool = True
-    fast_relaxed_math: bool = False
-    unsafe_math: bool = False
-    finite_math: bool = False
-    no_signed_zeros: bool = False
-    mad_enable: bool = False
+    fast_relaxed_math: bool = False  # only defines its macro
     single_precision_constant: bool = False
     warnings: bool = True
     warnings_as_errors: bool = False
 
     @staticmethod
     def parse(text: str) -> Options:
-        """Words are split and quoted as in a shell. An option sets all that it implies."""
+        """Words are split and quoted as in a shell."""
         try:
             words = iter(shlex.split(text))
         except ValueError as error:

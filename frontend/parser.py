@@ -1,6 +1,5 @@
-"""pycparser's parser with OpenCL C's specifiers and attributes, going on after a syntax error."""
+"""pycparser's parser with OpenCL C's declarations and attributes."""
 
-from collections.abc import Callable
 from typing import Any
 
 from pycparser import c_ast
@@ -8,8 +7,8 @@ from pycparser.c_lexer import Token
 from pycparser.c_parser import _FUNCTION_SPEC, _STORAGE_CLASS, _TYPE_QUALIFIER, _TYPE_SPEC_SIMPLE
 
 from . import limits
-from .diagnostics import AlreadyReported, Log, Refusal, suggestion
-from .expression_parser import ExpressionParser
+from .diagnostics import Log, Refusal
+from .recovery import RecoveringParser
 from .scope import NAMED_TYPES, UNSUPPORTED_TYPES
 from .syntax import Node
 
@@ -18,32 +17,30 @@ _WORDS = {
     **dict.fromkeys(_STORAGE_CLASS, "storage"),
     **dict.fromkeys(_FUNCTION_SPEC, "function"),
 }
-_TYPE_KEYWORDS = ("void", "bool", "char", "short", "int", "long", "float", "double", "unsigned", "struct", "const")
-_OPENCL_KEYWORDS = ("kernel", "global", "local", "constant", "__kernel", "__global", "__local", "__constant")
+_BASE_TYPES = {"STRUCT", "UNION", "ENUM", *_TYPE_SPEC_SIMPLE}
 _PREDECLARED = dict.fromkeys([*NAMED_TYPES, *UNSUPPORTED_TYPES], True)
 
 
-class Parser(ExpressionParser):
+class Parser(RecoveringParser):
     def __init__(self, tokens: list[Token], log: Log) -> None:
-        super().__init__(tokens, _PREDECLARED)
-        self.log = log
-        self.skipped: set[str] = set()  # the identifiers in what could not be parsed
+        super().__init__(tokens, _PREDECLARED, log)
 
     def translation_unit(self) -> list[Node]:
         try:
             return self._items(self._external_declaration, "EOF")
         except RecursionError:
-            message = f"the source nests deeper than the limit of {limits.TREE_DEPTH} levels"
-            raise self.log.abandon(self._tok_coord(self._peek()), message) from None
+            raise self.log.abandon(self._tok_coord(self._peek()), limits.TOO_DEEP) from None
 
     def _external_declaration(self) -> list[Node]:
         if self._accept("__EXTENSION__") or self._accept("SEMI"):
             return []
+        if self._peek_type() == "PPPRAGMA":
+            return [self._parse_pppragma_directive()]
         if self._peek_type() == "ID":
-            raise self._unknown_type()
-        if not self._starts_declaration() and self._peek_type() not in ("PPPRAGMA", "_STATIC_ASSERT"):
+            raise self._unknown_type(self._peek())
+        if not self._starts_declaration() and self._peek_type() != "_STATIC_ASSERT":
             self.expected("a declaration")
-        return list(self._parse_external_declaration())
+        return self._parse_declaration()
 
     def _parse_block_item_list(self) -> list[Node]:
         return self._items(self._block_item, "RBRACE")
@@ -54,8 +51,8 @@ class Parser(ExpressionParser):
     def _block_item(self) -> list[Node]:
         if self._accept("__EXTENSION__"):
             return []
-        if self._peek_type() == "ID" and self._peek_type(2) == "ID":
-            raise self._unknown_type()
+        if self._at_unknown_type():
+            raise self._unknown_type(self._peek())
         item = self._parse_statement() if self._at_label() else self._parse_block_item()
         return item if isinstance(item, list) else [item]
 
@@ -79,53 +76,18 @@ class Parser(ExpressionParser):
         return c_ast.Label(token.value, statement, position)
 
     def _parse_enumerator(self) -> Node:
-        if self._peek_type() == "TYPEID":
-            self._add_identifier(self._peek().value, None)
-        return super()._parse_enumerator()
+        """It may hide a type, but not from its own value."""
+        name = self._any_identifier()
+        self._parse_attribute_specifier_sequence()
+        value = self._parse_constant_expression() if self._accept("EQUALS") else None
+        self._add_identifier(name.value, None)
+        return c_ast.Enumerator(name.value, value, self._tok_coord(name))
 
     def _parse_constant_expression(self) -> Node:
         node = self._parse_conditional_expression()
         if self._peek_type() == "ELLIPSIS":
             self.fail("GNU C's ranges are not supported")
         return node
-
-    def _items(self, parse: Callable[[], list[Node]], end: str) -> list[Node]:
-        items = []
-        scopes = len(self._scope_stack)
-        while self.tokens[self.index].type not in (end, "EOF"):
-            start = self.index
-            try:
-                items += parse()
-            except Refusal as refusal:
-                self.log.refuse(refusal)
-                del self._scope_stack[scopes:]
-                self._skip(start)
-        return items
-
-    def _skip(self, start: int) -> None:
-        """Moves past the declaration or statement that starts there, and at least past the error."""
-        failed, self.index = self.index, start
-        braces = parentheses = 0
-        while (token := self.tokens[self.index]).type != "EOF":
-            if token.type == "RBRACE" and not braces and self.index > start:
-                return
-            self.index += 1
-            self.skipped.add(token.value)
-            braces += (token.type == "LBRACE") - (token.type == "RBRACE")
-            parentheses += (token.type == "LPAREN") - (token.type == "RPAREN")
-            in_for = parentheses > 0 and self.tokens[start].type == "FOR"
-            ends = token.type == "RBRACE" or (token.type == "SEMI" and not in_for)
-            goes_on = self._peek_type() == "ELSE" or (self.tokens[start].type, self._peek_type()) == ("DO", "WHILE")
-            names_record = token.type == "RBRACE" and (self._peek_type(), self._peek_type(2)) == ("ID", "SEMI")
-            if ends and braces <= 0 and self.index > failed and not goes_on and not names_record:
-                return
-
-    def _unknown_type(self) -> Refusal:
-        token = self._peek()
-        if token.value in self.skipped:
-            return AlreadyReported()
-        known = [*self.ever_types, *_TYPE_KEYWORDS, *_OPENCL_KEYWORDS]
-        return Refusal(self._tok_coord(token), f"unknown type name '{token.value}'{suggestion(token.value, known)}")
 
     def _parse_expression_statement(self) -> Node:
         if self._peek_type() != "SEMI" and not self._starts_expression():
@@ -137,10 +99,12 @@ class Parser(ExpressionParser):
         spec: dict[str, list[Node]] = {
             key: [] for key in ("qual", "storage", "type", "function", "alignment", "type_attributes")
         }
-        first = self._peek()
+        first, defined = self._peek(), None
         while True:
             token = self._peek()
             kind = token.type
+            if kind in _BASE_TYPES and defined:
+                raise Refusal(self._tok_coord(defined), "expected ';' after '}'")
             if kind in _TYPE_SPEC_SIMPLE or (kind == "TYPEID" and not spec["type"]):
                 spec["type"].append(c_ast.IdentifierType([self._advance().value], self._tok_coord(token)))
             elif kind in _WORDS and (allow_storage_and_function or kind in _TYPE_QUALIFIER):
@@ -148,7 +112,11 @@ class Parser(ExpressionParser):
             elif kind == "ATTRIBUTE_BEGIN":
                 spec["type_attributes"] += self._parse_attribute_specifier_sequence()
             elif kind in ("STRUCT", "UNION", "ENUM"):
-                spec["type"].append(self._tagged_type(kind))
+                tagged = self._parse_enum_specifier() if kind == "ENUM" else self._parse_struct_or_union_specifier()
+                if self.tokens[self.index - 1].type == "RBRACE":
+                    defined = self.tokens[self.index - 1]
+                    tagged.attributes = [*tagged.attributes, *self._parse_attribute_specifier_sequence()]
+                spec["type"].append(tagged)
             elif kind == "TYPEOF":
                 spec["type"].append(self._parse_typeof_specifier())
             elif kind == "_ALIGNAS":
@@ -159,25 +127,53 @@ class Parser(ExpressionParser):
             elif spec["type"]:
                 return spec, True, self._tok_coord(first)
             elif kind == "ID" and self._peek_type(2) not in ("LPAREN", "EQUALS", "SEMI"):
-                raise self._unknown_type()
+                raise self._unknown_type(self._peek())
             else:
                 self.expected("a type")
 
-    def _tagged_type(self, kind: str) -> Node:
-        node: Node = self._parse_enum_specifier() if kind == "ENUM" else self._parse_struct_or_union_specifier()
-        if self.tokens[self.index - 1].type == "RBRACE":
-            node.attributes = [*node.attributes, *self._parse_attribute_specifier_sequence()]
-        return node
-
-    def _parse_decl_body_with_spec(self, spec: Any, saw_type: bool) -> list[Node]:
+    # declaration : specifiers (declarator ('=' initializer)? (',' ...)*)? ';' | specifiers declarator block
+    def _parse_declaration(self) -> list[Node]:
+        """A name's scope starts at the end of its own declarator."""
+        if self._peek_type() in ("ATTRIBUTE_BEGIN", "_STATIC_ASSERT"):
+            return list(super()._parse_declaration())
+        spec, _, _ = self._parse_specifiers(allow_storage_and_function=True)
         if not self._starts_declarator():
-            if self._peek_type() != "SEMI":
-                self.expected("identifier" if isinstance(spec["type"][0], c_ast.IdentifierType) else "';'")
-            if isinstance(spec["type"][0], (c_ast.IdentifierType, c_ast.TypeOf)):
-                return []
-            if len(spec["type"]) > 1:
-                self.fail("invalid combination of type specifiers")
-        return list(super()._parse_decl_body_with_spec(spec, saw_type))
+            return list(self._parse_declaration_end(self._tag_declaration(spec)))
+        nodes: list[Node] = []
+        while not nodes or self._accept("COMMA"):
+            declarator = self._parse_declarator()
+            if not nodes and isinstance(declarator, c_ast.FuncDecl) and self._peek_type() == "LBRACE":
+                if len(self._scope_stack) > 2:  # past the predeclared names and the file's
+                    self.fail("a function cannot be defined inside another; is a '}' missing?")
+                return [self._parse_function_definition(spec, declarator)]
+            nodes += self._build_declarations(spec, [{"decl": declarator}], typedef_namespace=True)
+            if self._peek_type() == "EQUALS":
+                if "typedef" in spec["storage"]:
+                    self.fail("only a variable can be initialized")
+                self.index += 1
+                nodes[-1].init = self._parse_initializer()
+        return list(self._parse_declaration_end(nodes))
+
+    def _tag_declaration(self, spec: Any) -> list[Node]:
+        """One with no declarator."""
+        if self._peek_type() != "SEMI":
+            self.expected("identifier" if isinstance(spec["type"][0], c_ast.IdentifierType) else "';'")
+        if isinstance(spec["type"][0], (c_ast.IdentifierType, c_ast.TypeOf)):
+            return []
+        if len(spec["type"]) > 1:
+            self.fail("invalid combination of type specifiers")
+        return list(self._parse_decl_body_with_spec(spec, saw_type=True))
+
+    def _parse_parameter_type_list(self) -> Node:
+        self._push_scope()
+        parameters = super()._parse_parameter_type_list()
+        self._pop_scope()
+        return parameters
+
+    def _parse_parameter_declaration(self) -> Node:
+        parameter = super()._parse_parameter_declaration()
+        self._add_identifier(parameter.name, None)
+        return parameter
 
     # pointer : ('*' (qualifier | attributes)*)+
     def _parse_pointer(self) -> Node:
@@ -195,8 +191,6 @@ class Parser(ExpressionParser):
 
     def _build_declarations(self, spec: Any, decls: list[Any], typedef_namespace: bool = False) -> list[Node]:
         """Each stands where its name does."""
-        if "typedef" in spec["storage"] and any("init" in decl for decl in decls):
-            raise Refusal(self._tok_coord(self.tokens[self.index - 1]), "only a variable can be initialized")
         nodes: list[Node] = super()._build_declarations(spec, decls, typedef_namespace)
         for node in nodes:
             named = node.type
@@ -215,16 +209,8 @@ class Parser(ExpressionParser):
 
     def _parse_identifier_list(self) -> Node:
         if self._peek_type() == "ID":
-            raise self._unknown_type()
+            raise self._unknown_type(self._peek())
         self.expected("parameter declaration")
-
-    def _parse_declaration_list(self) -> list[Node]:
-        self.expected("';'")
-
-    def _parse_function_definition(self, spec: Any, decl: Node) -> Node:
-        if not isinstance(decl, c_ast.FuncDecl):
-            self.expected("';'")
-        return super()._parse_function_definition(spec, decl)
 
     # attributes : ('__attribute__' '(' '(' (word ('(' arguments? ')')?)? (',' ...)* ')' ')')*
     def _parse_attribute_specifier_sequence(self) -> list[Node]:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+from typing import IO
 
 from . import limits, macros
 from .diagnostics import CompileError
@@ -20,11 +21,12 @@ from .options import Options
 from .zig import zig_executable
 
 # Microsoft's extensions make clang expand the macros in `#pragma unroll N`.
-_LANGUAGE = ("-x", "c", "-std=c99", "-triple", "spir", "-undef", "-nobuiltininc", "-nostdsysteminc", "-fms-extensions")
+_LANGUAGE = ("-x", "cl", "-triple", "spir", "-undef", "-nobuiltininc", "-nostdsysteminc", "-fms-extensions")
 _DIAGNOSTICS = ("-ferror-limit", "20", "-fno-diagnostics-show-option", "-Werror=microsoft")
-_HARMLESS = ("-Wno-invalid-pp-token", "-Wno-null-character")
+_HARMLESS = ("-Wno-invalid-pp-token", "-Wno-null-character", "-Wno-builtin-macro-redefined")
 _STALLED_SECONDS = 60  # reading an included pipe takes no processor time
-_MAIN = "<main>"
+# `#include "../x.h"` looks beside its includer first. Beside a temporary file, anyone could have put one.
+_MAIN = "/dev/fd/0"
 _NOISE = re.compile(rf"In file included from {_MAIN}|\d+ .* generated\.$")
 _LOG_ENDS = 100  # lines kept from each end of a long log
 _PLAIN = frozenset(range(32, 127)) - set(b'"\\?')
@@ -48,15 +50,12 @@ class Preprocessed:
 
 
 def preprocess(source: bytes, name: str, options: Options, headers: Mapping[str, bytes] | None = None) -> Preprocessed:
-    """`#include` looks in `headers`, then in the folders of `options`, and in the folder that `name` is in."""
+    """`#include` looks in `headers` first, and also in the folders of `options` and the one that `name` is in."""
     given = Source(source, name, options, headers or {})
     if len(source) > limits.SOURCE_BYTES:
         raise CompileError(f"{name}: error: the source exceeds the limit of {limits.SOURCE_BYTES >> 20} MiB")
-    with _scratch(given) as folder:
-        status = _clang(given, folder, "-E")
-        written = [(folder / file).read_bytes() for file in ("<out>", "<log>")]
-        text, log = (data.replace(bytes(folder) + b"/", b"") for data in written)
-    size = max(map(len, written))
+    status, text, log = _clang(given, "-E")
+    size = max(len(text), len(log))
     if status not in (0, 1) or size >= limits.SOURCE_BYTES:
         raise CompileError(f"{name}: error: {_exceeded(status, size)}")
     if status:
@@ -82,66 +81,89 @@ def _exceeded(status: int, written: int) -> str:
 
 def dump_tokens(source: Source) -> str:
     """Clang's list of the first tokens after preprocessing, with the place that each came from."""
-    with _scratch(source) as folder:
-        _clang(source, folder, "-dump-tokens", "-w")
-        return os.fsdecode((folder / "<log>").read_bytes())
+    return os.fsdecode(_clang(source, "-dump-tokens", "-w")[2])
 
 
-@contextmanager
-def _scratch(source: Source) -> Iterator[Path]:
-    """A folder with the source and its headers, each under a `#line` that gives it the user's name for it."""
+def _clang(source: Source, *action: str) -> tuple[int, bytes, bytes]:
+    """Its exit status, output and log."""
     try:
-        with tempfile.TemporaryDirectory(prefix="oclfpga-") as name:
-            folder = Path(name)
-            for header, data in source.headers.items():
-                path = Path(os.path.normpath(folder / header))
-                if folder not in path.parents or "\0" in header:
-                    raise CompileError(f"error: the header name '{header}' is not a relative path that stays inside")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(_named(data, header))
-            (folder / _MAIN).write_bytes(_named(source.data, source.name))
-            yield folder
+        with (
+            tempfile.TemporaryFile() as main,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as log,
+            _given_headers(source.headers) as descriptors,
+        ):
+            main.write(_named(source.data, source.name))
+            main.seek(0)
+            given = [f"/dev/fd/{descriptor}" for descriptor in descriptors]
+            command = [str(zig_executable()), "clang", "-cc1", *action, *_arguments(source, given), _MAIN]
+            with subprocess.Popen(command, stdin=main, stdout=out, stderr=log, pass_fds=descriptors) as process:
+                status = _confined(process)
+            return status, _contents(out, given), _contents(log, given)
     except OSError as error:
         raise CompileError(f"{source.name}: error: cannot preprocess: {error}") from None
 
 
+def _contents(file: IO[bytes], given: list[str]) -> bytes:
+    """Without the place that the given headers were put in."""
+    file.seek(0)
+    return file.read().replace(f"{given[0]}/".encode(), b"") if given else file.read()
+
+
+@contextmanager
+def _given_headers(headers: Mapping[str, bytes]) -> Iterator[list[int]]:
+    """The descriptor of a folder that holds them, if there are any."""
+    if not headers:
+        yield []
+        return
+    with tempfile.TemporaryDirectory(prefix="oclfpga-") as name:
+        folder = Path(name, "given")
+        for header, data in headers.items():
+            path = Path(os.path.normpath(folder / header))
+            if folder not in path.parents or "\0" in header:
+                raise CompileError(f"error: the header name '{header}' is not a relative path that stays inside")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(_named(data, header))
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            yield [descriptor]
+        finally:
+            os.close(descriptor)
+
+
 def _named(data: bytes, name: str) -> bytes:
+    """Under a `#line` that gives it the user's name for it."""
     quoted = b"".join(b"%c" % byte if byte in _PLAIN else b"\\%03o" % byte for byte in os.fsencode(name))
     return b'#line 1 "%s"\n%s' % (quoted, data.removeprefix(BOM_UTF8))
 
 
-def _clang(source: Source, folder: Path, *action: str) -> int:
+def _arguments(source: Source, given: list[str]) -> list[str]:
     options, own_folder = source.options, os.path.dirname(source.name)
-    command = [str(zig_executable()), "clang", "-cc1", *action, *_LANGUAGE, *_DIAGNOSTICS, *_HARMLESS]
-    command += ["-w"] * (not options.warnings) + ["-Werror"] * options.warnings_as_errors
-    command += ["-iquote", own_folder] * bool(own_folder)
-    for path in (str(folder), *options.include_dirs, own_folder or "."):
-        command += ["-I", os.path.join(".", path) if path.startswith(("@", "=")) else path]
+    words = [*_LANGUAGE, f"-cl-std={options.language}", *_DIAGNOSTICS, *_HARMLESS]
+    words += ["-w"] * (not options.warnings) + ["-Werror"] * options.warnings_as_errors
+    quoted = [*given, own_folder] if own_folder else []
+    for flag, paths in (("-iquote", quoted), ("-I", [*given, *options.include_dirs, own_folder or "."])):
+        for path in paths:  # to clang, @ starts a file of options, and = the system's root
+            words += [flag, os.path.join(".", path) if path.startswith(("@", "=")) else path]
     own = {re.split("[=(]", define)[0] for define in options.defines}
-    command += [f"-D{name}={value}" for name, value in macros.predefined(options).items() if name not in own]
-    command += [f"-D{define}" for define in options.defines]
-    with (
-        open(folder / "<out>", "wb") as out,
-        open(folder / "<log>", "wb") as log,
-        subprocess.Popen([*command, folder / _MAIN], stdin=subprocess.DEVNULL, stdout=out, stderr=log) as process,
-    ):
-        stalled = threading.Timer(_STALLED_SECONDS, process.kill)
-        try:
-            _confine(process.pid)
-            stalled.start()
-            return process.wait()
-        finally:
-            stalled.cancel()
-            process.kill()
+    words += [f"-D{name}={value}" for name, value in macros.predefined(options).items() if name not in own]
+    return words + [f"-D{define}" for define in options.defines]
 
 
-def _confine(pid: int) -> None:
+def _confined(process: subprocess.Popen[bytes]) -> int:
     """Macros can expand exponentially, so the operating system enforces the limits."""
-    for kind, value in (
-        (resource.RLIMIT_CORE, 0),
-        (resource.RLIMIT_FSIZE, limits.SOURCE_BYTES),
-        (resource.RLIMIT_CPU, limits.PREPROCESSOR_SECONDS),
-        (resource.RLIMIT_AS, limits.PREPROCESSOR_BYTES),
-    ):
-        with suppress(ProcessLookupError, PermissionError):  # it has ended, or has a lower limit already
-            resource.prlimit(pid, kind, (value, value))
+    stalled = threading.Timer(_STALLED_SECONDS, process.kill)
+    try:
+        for kind, value in (
+            (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_FSIZE, limits.SOURCE_BYTES),
+            (resource.RLIMIT_CPU, limits.PREPROCESSOR_SECONDS),
+            (resource.RLIMIT_AS, limits.PREPROCESSOR_BYTES),
+        ):
+            with suppress(ProcessLookupError, PermissionError):  # it has ended, or has a lower limit already
+                resource.prlimit(process.pid, kind, (value, value))
+        stalled.start()
+        return process.wait()
+    finally:
+        stalled.cancel()
+        process.kill()

@@ -2,13 +2,13 @@
 
 from pycparser import c_ast
 
-from . import attributes, declarations, declarators, expressions, limits, objects, tree
+from . import attributes, declarations, declarators, expressions, limits, tree
 from .arithmetic import wrap
-from .conversions import is_complete
+from .conversions import innermost, is_complete
 from .diagnostics import Refusal
 from .scope import Context, Enumeration, Qualified
 from .syntax import Node
-from .types import CHAR, EVENT, INT, LONG, SHORT, UCHAR, UINT, ULONG, USHORT, Array, Field, Record, Type
+from .types import CHAR, EVENT, INT, LONG, SHORT, UCHAR, UINT, ULONG, USHORT, Array, Field, Record
 
 
 def tagged(cx: Context, node: Node, declares: bool = False) -> Qualified:
@@ -58,7 +58,7 @@ def _enumerate(cx: Context, enumeration: Enumeration, node: Node) -> None:
 def _define(cx: Context, record: Record, node: Node) -> None:
     packed, most = attributes.has(node.attributes, "packed"), cx.packing[-1]
     fields: list[Field] = []
-    names: set[str] = set()
+    paths: dict[str, tuple[int, ...]] = {}
     size, align = 0, attributes.alignment(cx, node.attributes)
     for member in node.decls:
         if not isinstance(member, c_ast.Decl):
@@ -72,12 +72,9 @@ def _define(cx: Context, record: Record, node: Node) -> None:
             if fields and not is_complete(fields[-1].type):
                 raise Refusal(member.coord, f"the flexible array '{fields[-1].name}' is not the last member")
             _check_member(member, qualified, function, may_be_flexible=bool(fields) and not record.is_union)
-            for name in (
-                objects.field_names(type) if member.name is None and isinstance(type, Record) else [member.name]
-            ):
-                if name in names:
-                    raise Refusal(member.coord, f"duplicate member '{name}'")
-                names.add(name)
+            inner = type.paths if member.name is None and isinstance(type, Record) else {member.name: ()}
+            if duplicates := [name for name in inner if name in paths]:
+                raise Refusal(member.coord, f"duplicate member '{duplicates[0]}'")
             natural = 1 if packed or attributes.has(found, "packed") else qualified.align or type.align
             own = min(max(natural, attributes.alignment(cx, found)), most or limits.ALIGNMENT)
         except Refusal as refusal:
@@ -85,13 +82,14 @@ def _define(cx: Context, record: Record, node: Node) -> None:
             cx.unparsed.add(member.name)
             continue
         offset = 0 if record.is_union else _round_up(size, own)
+        paths |= {name: (len(fields), *path) for name, path in inner.items()}
         fields.append(Field(member.name, type, offset, qualified.const, qualified.volatile, qualified.device_sized))
         size, align = max(size, offset + type.size), max(align, own)
     if record.fields is not None:
         raise Refusal(node.coord, f"nested redefinition of '{node.name}'")
     if size > limits.OBJECT_BYTES:
         raise Refusal(node.coord, f"'{record}' is larger than the limit of 2 GiB")
-    record.fields, record.size, record.align = tuple(fields), _round_up(size, align), align
+    record.fields, record.paths, record.size, record.align = tuple(fields), paths, _round_up(size, align), align
 
 
 def _round_up(size: int, align: int) -> int:
@@ -101,12 +99,6 @@ def _round_up(size: int, align: int) -> int:
 def _is_anonymous(member: Node) -> bool:
     node = member.type.type if isinstance(member.type, c_ast.AttributedType) else member.type
     return isinstance(node, (c_ast.Struct, c_ast.Union)) and node.name is None
-
-
-def innermost(type: Type) -> Type:
-    while isinstance(type, Array):
-        type = type.element
-    return type
 
 
 def _check_member(member: Node, qualified: Qualified, function: Node, may_be_flexible: bool) -> None:

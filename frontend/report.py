@@ -8,6 +8,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from pycparser.c_lexer import Token
@@ -55,6 +56,7 @@ class _Places:
             (t.filename, t.lineno, t.column): n for n, t in reversed(list(enumerate(self.tokens)))
         }
         self._lines = cache(self._read)
+        self._plain_columns = cache(self._match_line)
 
     @cached_property
     def dumped(self) -> list[tuple[str, ...]]:
@@ -63,18 +65,19 @@ class _Places:
     def order(self, position: Position) -> int:
         return self.numbers.get(position, len(self.numbers))
 
+    def _match_line(self, first: int) -> list[int]:
+        """The columns in the source of a line's tokens, up to its first macro."""
+        token = self.tokens[first]
+        written = _tokens(b"".join(self._lines(token.filename)[token.lineno - 1 : token.lineno]).decode("latin-1"))
+        pairs = zip(written, self.tokens[first : first + len(written)], strict=False)
+        return [theirs.column for theirs, _ in takewhile(lambda pair: pair[0].value == pair[1].value, pairs)]
+
     def _plain_column(self, number: int) -> int | None:
-        """The token's column in the source, if no macro stands before it in its line."""
         token, first = self.tokens[number], number
-        while first and (self.tokens[first - 1].filename, self.tokens[first - 1].lineno) == (
-            token.filename,
-            token.lineno,
-        ):
+        while first and (before := self.tokens[first - 1]).lineno == token.lineno and before.filename == token.filename:
             first -= 1
-        line = b"".join(self._lines(token.filename)[token.lineno - 1 : token.lineno])
-        written = _tokens(line.decode("latin-1"))[: number - first + 1]
-        same = [t.value for t in written] == [t.value for t in self.tokens[first : number + 1]]
-        return int(written[-1].column) if same else None
+        columns = self._plain_columns(first)
+        return columns[number - first] if number - first < len(columns) else None
 
     def describe(self, diagnostic: Diagnostic) -> str:
         severity, position, message = diagnostic
@@ -101,11 +104,10 @@ class _Places:
         line = lines[number - 1]
         before, after = (part.decode(errors="replace") for part in (line[: column - 1], line[column - 1 :]))
         start = len(before.expandtabs())
-        text = "".join(c if c.isprintable() else "?" for c in (before + after).expandtabs().rstrip())
-        if len(text) > _QUOTED_WIDTH:
-            cut = max(start - _QUOTED_WIDTH // 2, 0)
-            text, start = text[cut : cut + _QUOTED_WIDTH], start - cut
-        return f"{head}{number:5} | {text}\n      | {' ' * start}^\n"
+        text = (before + after).expandtabs().rstrip()
+        cut = max(start - _QUOTED_WIDTH // 2, 0) if len(text) > _QUOTED_WIDTH else 0
+        text = "".join(c if c.isprintable() else "?" for c in text[cut : cut + _QUOTED_WIDTH])
+        return f"{head}{number:5} | {text}\n      | {' ' * (start - cut)}^\n"
 
     def _read(self, file: str) -> list[bytes]:
         if self.source is None:

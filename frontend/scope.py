@@ -7,18 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from . import tree, types
+from . import tree
 from .diagnostics import Log, Position
 from .options import Options
 from .syntax import Node
-from .types import INT, UINT, Record, Scalar, Space, Type, Vector
+from .types import BOOL, EVENT, SCALARS, SIZE_TYPES, UINT, WIDTHS, Record, Scalar, Space, Type, Vector
 
-WIDTHS = (2, 3, 4, 8, 16)
-SCALARS = {scalar.name: scalar for scalar in vars(types).values() if isinstance(scalar, Scalar)}
-SIZE_TYPES = {"size_t": UINT, "uintptr_t": UINT, "ptrdiff_t": INT, "intptr_t": INT}
 NAMED_TYPES: dict[str, Type] = {
     **{name: SCALARS[name] for name in ("uchar", "ushort", "uint", "ulong", "event_t")},
-    **{f"{s}{n}": Vector(s, n) for s in SCALARS.values() if s not in (types.BOOL, types.EVENT) for n in WIDTHS},
+    **{f"{s}{n}": Vector(s, n) for s in SCALARS.values() if s not in (BOOL, EVENT) for n in WIDTHS},
     **SIZE_TYPES,
     "cl_mem_fence_flags": UINT,
 }
@@ -74,6 +71,7 @@ class Body:
     cases: Cases | None = None
     can_break: bool = False
     can_continue: bool = False
+    returns: bool = False
 
 
 class Context:
@@ -86,7 +84,7 @@ class Context:
         self.externals: dict[str, tree.Variable | list[tree.Function]] = {}  # also those declared in blocks
         self.body: Body | None = None
         self.contract = True
-        self.packing: list[int | None] = [None]  # `#pragma pack`'s stack
+        self.packing = [0]  # `#pragma pack`'s stack; 0 is no limit
         self.depth = 0
         self.defined: dict[Node, Qualified | None] = {}  # specifiers that declarators share; None if refused
         self.known: dict[tree.Variable, tree.Expr] = {}  # the values of `const` variables

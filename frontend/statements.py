@@ -21,6 +21,8 @@ def function_body(cx: Context, function: tree.Function, node: Node) -> tree.Bloc
         block = tree.Block(node.coord, _items(cx, node.block_items or ()))
     finally:
         cx.body = None
+    if function.result is not VOID and not body.returns and not cx.log.errors:
+        cx.log.warn(function.position, f"non-void function '{function.name}' does not return a value")
     for goto, enclosing in body.gotos:
         if goto.name in body.labels:
             target = body.labels[goto.name][1]
@@ -45,7 +47,7 @@ def _check(cx: Context, node: Node) -> list[tree.Stmt]:
     cx.depth += 1
     try:
         if cx.depth > limits.TREE_DEPTH:
-            raise expressions.too_deep(cx, node.coord)
+            raise cx.log.abandon(node.coord, limits.TOO_DEEP)
         return _CHECKS.get(node.__class__, _expression)(cx, node)
     except Refusal as refusal:
         cx.log.refuse(refusal)
@@ -194,7 +196,8 @@ def _continue(cx: Context, node: Node) -> list[tree.Stmt]:
 
 
 def _return(cx: Context, node: Node) -> list[tree.Stmt]:
-    function = _body(cx).function
+    body = _body(cx)
+    function, body.returns = body.function, True
     if node.expr is None:
         if function.result is not VOID:
             raise Refusal(node.coord, f"non-void function '{function.name}' should return a value")

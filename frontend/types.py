@@ -117,6 +117,8 @@ class Record:
     size: int = 0
     align: int = 1
     alias: str = ""  # its first typedef name
+    # For each member's name, the indices of the anonymous members that lead to it, and then its own.
+    paths: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
 
     def __str__(self) -> str:
         if self.alias and not self.tag:
@@ -140,3 +142,7 @@ HALF = Scalar("half", 2, signed=True, is_float=True)  # storage only
 FLOAT = Scalar("float", 4, signed=True, is_float=True)
 DOUBLE = Scalar("double", 8, signed=True, is_float=True)
 EVENT = Scalar("event_t", 4)
+
+SCALARS = {scalar.name: scalar for scalar in globals().values() if isinstance(scalar, Scalar)}
+SIZE_TYPES = {"size_t": UINT, "uintptr_t": UINT, "ptrdiff_t": INT, "intptr_t": INT}
+WIDTHS = (2, 3, 4, 8, 16)

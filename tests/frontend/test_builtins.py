@@ -58,6 +58,8 @@ def test_a_vector_conversion_is_named_for_its_lanes():
     ("name", "arguments", "message"),
     [
         ("max", [INT, UINT], "call to 'max(int, uint)' is ambiguous; candidates: max(int, int), max(uint, uint)"),
+        ("abs", [FLOAT], "no matching function for call to 'abs(float)'; did you mean 'fabs'?"),
+        ("atomic_add", [Pointer(FLOAT, Space.GLOBAL), FLOAT], "no matching function for call to 'atomic_add("),
         ("sqrt", [], "'sqrt' takes 1 argument, not 0"),
         ("as_int", [DOUBLE], "'as_int' needs a scalar or vector of size 4, not 'double'"),
         ("cross", [FLOAT3, FLOAT4], "no matching function for call to 'cross(float3, float4)'; candidates: cross("),

@@ -116,6 +116,8 @@ def test_record_layouts():
         'constant char x@[6] = {"a\\tb"}; constant uchar y@[2] = "ab"; constant int z@ = "abc"[1] + sizeof "abc";',
         "constant float4 x@[] = {(float4)(1), {1, 2, 3, 4}, (float4)((float2)(5, 6), 7, 8), 9};",
         "constant int2 x@[] = {1, 2, 3};",
+        "constant struct { int a, b[2]; } x@[] = {[2] = {1, 2, 3}, [0].b[1] = 4, 5, [2].b = {6}, [1].a = 7, [0] = 8};",
+        "constant int t@[] = {1, 2, [0] = 3}; constant int x@ = t@[0];",
         "constant int4 x@ = (int4)(1, 2, 3, 4) * 3 - (int4)(1); constant int4 y@ = (int4)(1, 5, 3, 0) < 3;",
         "constant uint4 x@ = (uint4)true;",
         "constant int t@[] = {4, 5, 6}; constant int x@ = t@[1] + *(t@ + 2);",

@@ -42,6 +42,14 @@ def test_overloads_resolve_by_their_parameters():
     assert callees(program, "k") == [("f", "2.cl"), ("f", "1.cl")]
 
 
+@pytest.mark.parametrize("types", [("A", "B"), ("global A *", "global B *"), ("global int *", "const global int *")])
+def test_overloads_may_have_parameters_that_are_laid_out_alike(types):
+    records = "typedef struct { int m; } A; typedef struct { int m; } B;"
+    overloads = "".join(f"\n__attribute__((overloadable)) void f({type} x) {{ }}" for type in types)
+    program = linked(records + overloads + f"void g({types[0]} a, {types[1]} b) {{ f(b); f(a); }}")
+    assert [call.function.position.line for call in program.functions[2].calls] == [3, 2]
+
+
 def test_an_overload_of_a_built_in_leaves_the_others_in_reach():
     own = "typedef struct { int a; } S; __attribute__((overloadable)) int abs(S s) { return abs(s.a); }"
     assert callees(linked(own + "kernel void k(S s) { abs(s); abs(1); }"), "k") == [("abs", "0.cl")]

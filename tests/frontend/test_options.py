@@ -17,10 +17,9 @@ def test_no_options_are_the_defaults():
     assert Options.parse("  ") == Options.parse("-cl-std=CL1.2 -cl-kernel-arg-info") == Options()
 
 
-def test_fast_relaxed_math_sets_what_it_implies():
-    options = Options.parse("-cl-fast-relaxed-math")
-    assert options.finite_math and options.unsafe_math and options.mad_enable and options.no_signed_zeros
-    assert not Options.parse("-cl-mad-enable").unsafe_math
+def test_relaxed_math_changes_nothing():
+    liberties = "-cl-mad-enable -cl-no-signed-zeros -cl-finite-math-only -cl-unsafe-math-optimizations"
+    assert Options.parse(liberties) == Options()
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import os
 import shlex
 from codecs import BOM_UTF8
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,7 +53,9 @@ def test_odd_paths(folder, tmp_path, monkeypatch):
     assert "constant int y =  z;" in log
 
 
-def test_given_headers_come_first_and_leave_no_trace_of_where_they_were_put(tmp_path):
+def test_given_headers_come_first_and_leave_no_trace_of_where_they_were_put(tmp_path, monkeypatch):
+    (tmp_path / "é").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "é"))
     (tmp_path / "a.h").write_text("#error the wrong one")
     headers = {"a.h": b'#include "sub/b.h"\n', "sub/b.h": BOM_UTF8 + b"constant int x = 7;"}
     options = Options(include_dirs=(str(tmp_path),))
@@ -70,6 +71,17 @@ def test_a_given_header_is_never_written_outside_the_scratch_folder(name, tmp_pa
     with pytest.raises(CompileError, match="is not a relative path"):
         preprocess(b"", "k.cl", Options(), {name.format(tmp_path): b""})
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("headers", [{}, {"other.h": b""}])
+def test_a_header_among_the_temporary_files_is_never_included(headers, tmp_path, monkeypatch):
+    for folder in ("temporary", "project/kernels"):
+        (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "temporary"))
+    (tmp_path / "temporary/common.h").write_text("stray")
+    (tmp_path / "project/common.h").write_text("meant")
+    text = preprocess(b'#include "../common.h"', str(tmp_path / "project/kernels/k.cl"), Options(), headers).text
+    assert [line for line in text.splitlines() if line.isalpha()] == ["meant"]
 
 
 def test_limits_match_numpy():
@@ -102,8 +114,8 @@ def test_macros_follow_the_options():
         return "yes" in preprocess(f"#ifdef {name}\nyes\n#endif".encode(), "k.cl", options).text
 
     plain = Options()
-    assert defined("cl_khr_fp64", plain) and not defined("cl_khr_fp64", replace(plain, extensions=()))
-    assert defined("__EMBEDDED_PROFILE__", replace(plain, embedded_profile=True))
+    assert defined("cl_khr_fp64", plain) and defined("__ENDIAN_LITTLE__", plain)
+    assert all(defined(name, Options(embedded_profile=True)) for name in ("__EMBEDDED_PROFILE__", "cles_khr_int64"))
     assert defined("__FAST_RELAXED_MATH__", Options.parse("-cl-fast-relaxed-math"))
     absent = ["__EMBEDDED_PROFILE__", "__FAST_RELAXED_MATH__", "__IMAGE_SUPPORT__", "cl_khr_fp16", "_MSC_VER", "linux"]
     assert not any(defined(name, plain) for name in absent)
@@ -111,6 +123,10 @@ def test_macros_follow_the_options():
     assert value("__OPENCL_C_VERSION__ < CL_VERSION_2_0") == 1
     assert value("M_PI", options="-DM_PI=3 -Werror") == 3
     assert value("sizeof(1.0)", options="-cl-single-precision-constant") == 4
+
+
+def test_true_is_one_in_a_condition():
+    assert value("\n#if FAST\n1\n#else\n2\n#endif\n", options="-D FAST=true") == 1
 
 
 def test_a_source_may_define_a_predefined_macro_its_own_way():

@@ -84,7 +84,13 @@ def test_the_log_is_bounded():
 
 @pytest.mark.parametrize(
     "source",
-    ["void f(int *p, const int *q) { p = q; }", "#warning mind this", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable"],
+    [
+        "void f(int *p, const int *q) { p = q; }",
+        "#warning mind this",
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
+        "float2 f(float x) { return (x, 1); }",
+        "int f(int x) { x++; }",
+    ],
 )
 def test_warnings_obey_the_options(source):
     assert [severity for _, severity in places(unit(source).warnings)] == ["warning"]
@@ -138,12 +144,31 @@ def test_a_store_that_would_be_lost_is_refused():
         ("int *q = p;", "a pointer changes address space initializing 'int *' with '__global int *'"),
         ("int4 w = v;", "use convert_int4()"),
         ("if (v < v) { }", "reduce it with any() or all()"),
-        ("v *= 2.0;", "the scalar has greater rank than the vector's elements"),
+        ("v *= 2.0;", "the scalar has greater rank than the vector's elements; cast it to 'float'"),
         ("half h;", "use vload_half and vstore_half"),
         ("{ local int x; }", "must be declared in the outermost block of its kernel"),
         ('"abc\\";', 'missing terminating " character'),
         ("#pragma unroll\ni = 1;", "expected a for, while or do loop"),
+        ("int local = 1; p[local] = 2;", "'local' is a keyword of OpenCL C"),
+        ("float half = 0.5f; v = half * v;", "'half' is a keyword of OpenCL C"),
+        ("void f(constant float *kernel);", "'kernel' is a keyword of OpenCL C"),
+        ("global *q = p;", "expected a type before '*'"),
+        ("if (i == true { }", "expected ')' before '{'"),
+        ("uint32_t x = 1; i = x;", "unknown type name 'uint32_t'; OpenCL C calls it 'uint'"),
+        ("struct P { int m; }; P *x = 0; x->m = 1;", "unknown type name 'P'; did you mean 'struct P'?"),
+        ("i = (real)i;", "unknown type name 'real'"),
+        ("p = (real *)p;", "unknown type name 'real'"),
+        ("for (real x = 0; x < 2; x++) i += x;", "unknown type name 'real'"),
+        ("__shared__ float t[4]; t[0] = 1;", "unknown type name '__shared__'"),
+        ("i = get_global_linear_id();", "that is OpenCL C 2.0, and this device has 1.2"),
+        ("v = float4(1, 2, 3, 4);", "is written '(float4)(...)'"),
+        ("struct P { int m; }\nint x;", "test.cl:2:19: error: expected ';' after '}'"),
+        ("if (i); { i++; } else i--;", "'else' does not follow an 'if'"),
+        ("kernel void next(void) { }", "is a '}' missing?"),
+        ('asm volatile("nop");', "inline assembly is not supported"),
     ],
 )
 def test_messages_say_what_to_change(body, message):
-    assert message in errors(f"kernel void k(global int *p, int i, float4 v) {{\n{body}\n}}")
+    log = errors(f"kernel void k(global int *p, int i, float4 v) {{\n{body}\n}}")
+    assert message in log
+    assert log.count(": error: ") == 1
