@@ -16,8 +16,8 @@ IO_BASE = 0x4000_0000  # see `registers`
 MEMORY_BASE = 0x8000_0000  # external memory through the caches; cores start here
 UNCACHED_BASE = 0xC000_0000  # the same memory at the shared port, in order with the core's cached accesses
 
-
 FILE_VERSION = 1
+FILE_BYTES = MIB
 
 _RANGES = {  # lowest, highest, step
     "cores": (1, 16, 1),
@@ -97,7 +97,8 @@ class Soc:
         """A key left out keeps its default."""
         try:
             values = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
+            repr(values)  # fails for a number of thousands of digits, as any message about it would
+        except (ValueError, RecursionError) as error:
             raise SocError(f"not valid TOML: {error}") from None
         version = values.pop("version", FILE_VERSION)
         if version != FILE_VERSION:
@@ -114,7 +115,11 @@ class Soc:
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            return cls.from_toml(path.read_text(encoding="utf-8-sig", errors="replace"))
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                text = file.read(FILE_BYTES + 1)
+            if len(text) > FILE_BYTES:
+                raise SocError(f"it is longer than the limit of {FILE_BYTES // MIB} MiB")
+            return cls.from_toml(text)
         except OSError as error:
             raise SocError(f"{path}: {error.strerror}") from None
         except SocError as error:

@@ -28,6 +28,9 @@ def test_a_file_as_an_editor_saves_it(tmp_path):
         ("core = 2", "unknown key 'core'; the keys are version, target, cores"),
         ("version = 2", "version is 2"),
         ("cores = ", r"not valid TOML: .*at end of document"),
+        pytest.param("cores = 0x" + "f" * 5000, "not valid TOML", id="digits"),
+        pytest.param("cores = " + "[" * 5000, "not valid TOML", id="brackets"),
+        pytest.param("#" * (2 << 20), "it is longer than the limit of 1 MiB", id="length"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(tmp_path, text, message):
