@@ -82,7 +82,7 @@ def project_of(code: DeviceCode, application: Application | None, soc: Soc) -> P
     files["soc.toml"] = soc.to_toml().encode()
     if application:
         files |= {f"kernels/{name}": text for name, text in application.kernel_files.items()}
-    manifest = Manifest.of(kernels, application, files, [*products, "device.su", *(step.output for step in steps)])
+    manifest = Manifest.of(kernels, application, files, [*products, *(step.output for step in steps)])
     return Project(manifest, files, products, program, firmware, "")
 
 

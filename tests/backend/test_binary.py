@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from oclfpga.backend import binary, build
 from oclfpga.backend.binary import MAGIC, BinaryError, driver_version, from_bytes, to_bytes
-from oclfpga.backend.program import Image, Kernel, Module, Program, Source
+from oclfpga.backend.program import Image, Kernel, Module, Outline, Program, Source
 from oclfpga.backend.protocol import PROGRAM_BASE
 from oclfpga.hw.soc import Soc
 from support.device_c import kernel
@@ -16,7 +16,14 @@ PROGRAM = Program((Kernel(INFO, 0, 256),), Image(bytes(range(16)), (4,), (8,), b
 BINARY = to_bytes(PROGRAM, Soc())
 
 
-@pytest.mark.parametrize("built", [PROGRAM, Module((Source("int \xff;", "-w"),), is_library=True, log="log")])
+@pytest.mark.parametrize(
+    "built",
+    [
+        PROGRAM,
+        Outline((("a",), ("b", "c")), "log", (Source("", ""),)),
+        Module((Source("int \xff;", "-w"),), is_library=True, log="log"),
+    ],
+)
 def test_round_trip(built):
     assert from_bytes(to_bytes(built, Soc()), Soc()) == built
 
@@ -43,7 +50,7 @@ def test_any_damage_is_found(at, change):
             from_bytes(damaged, Soc())
 
 
-@pytest.mark.parametrize("header", [b"[]", b"{", b'{"version": 99}'])
+@pytest.mark.parametrize("header", [b"[]", b"{", b'{"version": 99}', pytest.param(b"[" * 100_000, id="deep")])
 def test_a_right_checksum_is_not_enough(header):
     body = len(header).to_bytes(4, "little") + header
     with pytest.raises(BinaryError):

@@ -1,11 +1,14 @@
 """The build functions that the runtime calls."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from oclfpga.backend import build, device_build
 from oclfpga.frontend.diagnostics import CompileError
 from oclfpga.hw.soc import MIB, Soc, Target
-from support.device_c import run
+from support.device_c import code, kernel, run
 from support.links import open_driver
 
 SOURCE = b"__kernel void k(__global int *out) { out[0] = VALUE; }"
@@ -49,6 +52,22 @@ def test_separate_compile_and_link():
         build.link([main], Soc())
     with open_driver("emu") as driver:
         assert run(driver, build.link([main, build.archive([helper])], Soc()), "k")[0] == [16]
+
+
+def test_a_kernel_that_only_copies_does_not_wait_for_the_whole_library(compiles):
+    source = code(kernel("k", "__builtin_memset(out, 1, arg[1]);", ["global", "private"]))
+    with open_driver("emu") as driver:
+        assert run(driver, build.build_device_code(source, Soc()), "k", 5, words=2)[0].tolist() == [0x01010101, 1]
+    assert sum(path.stat().st_size for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*/*/*/*")) < 200_000
+
+
+def test_a_long_chain_of_calls_has_a_stack():
+    links = (f"int f{n + 1}(int x) {{ return f{n}(x) + 1; }}" for n in range(600))
+    prelude = "".join(f"__attribute__((noinline)) {text}\n" for text in ("int f0(int x) { return x; }", *links))
+    program = build.build_device_code(code(kernel("k", "out[0] = f600(out[0]);"), prelude=prelude), Soc())
+    with open_driver("emu") as driver:
+        assert run(driver, program, "k")[0] == [600]
+    assert program.kernel("k").stack_bytes >= 600 * 16
 
 
 def test_a_program_may_have_no_kernels():

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import subprocess
 from contextlib import closing
@@ -9,6 +10,8 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
+import mpmath
+import numpy as np
 import pytest
 
 from oclfpga.backend.protocol import PAGE_BYTES
@@ -143,6 +146,61 @@ def test_an_edit_and_make_change_what_runs(tmp_path):
     (folder / "out" / "application" / "status $.h").write_text("#define STATUS 6")
     subprocess.run(["make", "-s", "-C", folder / "out"], check=True)
     assert oclfpga("run", folder / "out").returncode == 16
+
+
+@pytest.mark.parametrize("target", [Target.MICROBLAZE_V, pytest.param(Target.MICROBLAZE, marks=pytest.mark.full)])
+def test_make_works_out_the_stacks_again(chip, tmp_path, target):
+    require(target)
+    needs.debian("make", shutil.which("make"))
+    folder = shutil.copytree(chip("cases", target), tmp_path / "chip")
+    original = (folder / "device.c").read_text()
+
+    def make_with(function):
+        entry = r"(void greet_kernel\(.*\n\{)"
+        (folder / "device.c").write_text(
+            re.sub(entry, f"__attribute__((noinline)) {function}\n\\1 extra(count);", original)
+        )
+        return subprocess.run(["make", "-s", "-j2", "-C", folder], capture_output=True, text=True)
+
+    large = "void extra(int n) { volatile int a[100000]; for (int i = 0; i < 100000; i++) a[i] = n; }"
+    assert make_with(large).returncode == 0
+    result = oclfpga("run", folder, "greet")
+    assert (result.stdout, result.stderr) == ("item 0 of 1\n400 KB\n", "")
+    assert "variable size" in make_with("void extra(int n) { volatile int a[n]; a[0] = n; }").stderr
+    assert "recursive" in make_with("void extra(int n) { volatile int a = n; if (n) extra(n - 1); a++; }").stderr
+
+
+def test_the_host_programs_stack_takes_free_memory_but_not_the_heap(chip):
+    assert oclfpga("run", chip("cases"), "deep").stdout == "3145728\n"
+    result = oclfpga("run", chip("cases"), "deep", "with a heap")
+    assert (result.returncode, result.stdout) == (139, "")
+    assert "stack ran into its heap" in result.stderr
+
+
+@pytest.mark.parametrize("target", [Target.MICROBLAZE_V, pytest.param(Target.MICROBLAZE, marks=pytest.mark.full)])
+def test_math_functions(tmp_path, target):
+    require(target)
+    compile_for_chip(tmp_path, EXAMPLE / "statistics.cl", "--host", CASES / "math.c", "--target", target)
+    points = [*np.float32([-0.74231333, 7.99108982, -3.629e-21, 5, 23, 170.3, -141.51, -175.001, -201.5, -200.5])]
+    points += [*np.random.default_rng(0).uniform(-12, 12, 60).astype(np.float32)]
+    lines = oclfpga("run", tmp_path, *(repr(float(x)) for x in points)).stdout.splitlines()
+    with mpmath.workdps(60), np.errstate(over="ignore"):
+        for point, line in zip(points, lines, strict=True):
+            x, results = mpmath.mpf(float(point)), np.float64(line.split())
+            gamma = mpmath.gamma(x)
+            singles = [mpmath.sign(x) * mpmath.cbrt(abs(x)), mpmath.erfc(x), mpmath.log(abs(gamma)), gamma]
+            singles += [mpmath.erf(x), x * x - float(point * point)]
+            assert results[:6].tolist() == np.float32(singles).tolist(), point
+            assert abs(results[6] - float(gamma)) <= 16 * np.spacing(abs(float(gamma))), point
+            assert np.signbit(results[6]) == (gamma < 0)
+            assert results[7] == mpmath.mpf(float(point) / 3) * 3 - x
+    assert lines[3].split()[6] == "24"
+
+
+def test_kernel_files_of_one_name_are_refused(tmp_path):
+    (tmp_path / "statistics.cl").write_text("kernel void other(void) {}")
+    files = [EXAMPLE / "statistics.cl", tmp_path / "statistics.cl"]
+    assert "different names" in compile_for_chip(tmp_path / "out", *files, "--host", CASES / "math.c").stderr
 
 
 @pytest.mark.parametrize("target", Target)

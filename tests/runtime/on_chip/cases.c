@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "source.h"
 
@@ -90,6 +91,26 @@ static void mismatches(void)
     printf("%d %d\n", !!build(edited, "-DFACTOR=10"), !!build(SOURCE "int more;", "-DFACTOR=10"));
 }
 
+static void greet(void)
+{
+    cl_kernel greet = kernel("greet");
+    cl_ulong bytes;
+    clEnqueueTask(queue, greet, 0, NULL, NULL);
+    clGetKernelWorkGroupInfo(greet, device, CL_KERNEL_PRIVATE_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    printf("%d KB\n", (int)bytes / 10000 * 10);
+}
+
+/* Its frame is larger than what the heap leaves for the stack. */
+static __attribute__((noinline)) int deep(void)
+{
+    volatile int numbers[3 << 20], sum = 0;
+    for (int i = 0; i < 3 << 20; i += 16)
+        numbers[i] = 16;
+    for (int i = 0; i < 3 << 20; i += 16)
+        sum += numbers[i];
+    return sum;
+}
+
 int main(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
@@ -105,6 +126,10 @@ int main(int argc, char **argv)
         fault();
     else if (!strcmp(name, "mismatches"))
         mismatches();
+    else if (!strcmp(name, "greet"))
+        greet();
+    else if (!strcmp(name, "deep"))
+        sbrk(argc > 2 ? 502 << 20 : 0), printf("%d\n", deep());
     else if (!strcmp(name, "crash"))
         *(volatile int *)8 = 0;
     else if (!strcmp(name, "assert"))
