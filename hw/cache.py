@@ -40,15 +40,16 @@ def cached_executable(kind: str, name: str, make: Callable[[], bytes]) -> Path:
     """A program or shared library, which one process makes. Where it cannot be kept, it lasts as long as this one."""
     path = user_cache_path("oclfpga") / kind / name
     data, is_kept = _entry(path, LIMIT_BYTES[kind], make, slow=True)
-    if not is_kept:
-        path = Path(_own_folder().name, name)
-        _write(path, data)
-    return path
+    return path if is_kept else _in_memory(data)
 
 
 @cache
-def _own_folder() -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(prefix="oclfpga-")
+def _in_memory(data: bytes) -> Path:
+    """A file that needs no disk and no tidying. The programs that this process starts or becomes can open it too."""
+    descriptor = os.memfd_create("oclfpga", flags=0)
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(data)
+    return Path(f"/proc/{os.getpid()}/fd/{descriptor}")
 
 
 def _entry(path: Path, limit: int, make: Callable[[], bytes], slow: bool) -> tuple[bytes, bool]:

@@ -88,17 +88,20 @@ def _build(prefix: Path, report: Callable[[str], None]) -> None:
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir()
     steps = _steps(work / "staged")
-    log_path = work / "build.log"
-    with log_path.open("wb") as log:
-        for number, (title, folder, commands) in enumerate(steps, 1):
-            report(f"[{number}/{len(steps)}] {title}")
-            (work / folder).mkdir(exist_ok=True)
-            for command in commands:
-                if subprocess.run(command, cwd=work / folder, stdout=log, stderr=log, check=False).returncode:
-                    raise ToolchainError(f"the mb-gcc build failed while {title}; see {log_path}")
-    shutil.rmtree(prefix, ignore_errors=True)
-    (work / "staged").rename(prefix)
-    shutil.rmtree(work)
+    log_path = prefix.with_suffix(".log")
+    try:
+        with log_path.open("wb") as log:
+            for number, (title, folder, commands) in enumerate(steps, 1):
+                report(f"[{number}/{len(steps)}] {title}")
+                (work / folder).mkdir(exist_ok=True)
+                for command in commands:
+                    if subprocess.run(command, cwd=work / folder, stdout=log, stderr=log, check=False).returncode:
+                        raise ToolchainError(f"the mb-gcc build failed while {title}; see {log_path}")
+        shutil.rmtree(prefix, ignore_errors=True)
+        (work / "staged").rename(prefix)
+        log_path.unlink()
+    finally:
+        shutil.rmtree(work, ignore_errors=True)  # it is large, and may be what filled the disk
 
 
 def _steps(staged: Path) -> list[tuple[str, str, list[list[str]]]]:

@@ -35,7 +35,7 @@ def test_missing_packages_are_named_first(tmp_path, monkeypatch):
         microblaze_gcc.install(pytest.fail)
 
 
-def test_a_build_that_fails_installs_nothing_and_can_be_repeated(monkeypatch):
+def test_a_build_that_fails_installs_nothing_and_can_be_repeated(tmp_path, monkeypatch):
     def steps(last):
         def of(staged):
             script = f'/bin/mkdir -p "$0/bin" && : > "$0/bin/{GCC}"'
@@ -45,9 +45,9 @@ def test_a_build_that_fails_installs_nothing_and_can_be_repeated(monkeypatch):
 
     monkeypatch.setattr(microblaze_gcc, "missing_packages", list)
     monkeypatch.setattr(microblaze_gcc, "_steps", steps("/bin/false"))
-    with pytest.raises(ToolchainError, match=r"failed while ending; see .*build\.log"):
+    with pytest.raises(ToolchainError, match=r"failed while ending; see .*microblaze\.log"):
         microblaze_gcc.install(print)
-    assert microblaze_gcc.find() is None
+    assert microblaze_gcc.find() is None and not list(tmp_path.rglob(GCC))
 
     reports = []
     monkeypatch.setattr(microblaze_gcc, "_steps", steps("/bin/true"))
