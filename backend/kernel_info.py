@@ -42,6 +42,7 @@ class KernelInfo:
     uses_float: bool
     # Built for `--check`, the bytes that each shadow covers. The argument block then ends with an `ocl_check *`.
     check_grain: int = 0
+    may_spin: bool = True  # it may wait in a loop for another work-group
 
 
 @dataclass(frozen=True)

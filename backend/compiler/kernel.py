@@ -13,6 +13,7 @@ from ..protocol import ALIGNMENT, aligned
 from . import blocks, build, checks, ir, loops, workitem
 from .inline import expand
 from .ir import Body, Expr
+from .lockstep import may_wait
 from .lower import layout
 from .lower.memory import Memory
 from .prune import remove_unreachable, remove_unused
@@ -71,6 +72,10 @@ def compile_kernel(
             raise Refusal(source.position, message)
     inputs |= _range(source.required_group_size)
 
+    effects = ir.effects(body)
+    listens = any(call.across_cores and call.results for call in effects)
+    may_spin = listens and (ir.weight(body) > blocks.HEAVIEST_REGION or may_wait(body))
+
     fixed = Fixed(zip(workitem.GLOBAL_ID, map(_sum, workitem.ORIGIN, workitem.LOCAL_ID), strict=True))
     state = State(body, fixed, settings.optimise)
     inputs |= {
@@ -87,7 +92,6 @@ def compile_kernel(
     working = sum(not region.for_group for region in state.regions)
     context = blocks.Context(has_rows, source.required_group_size or (), working, settings.block)
     choices = [_choose(region, context, settings) for region in state.regions]
-    effects = ir.effects(body)
     signals = any(call.across_cores for call in effects)
     regions = [
         RegionFunction(
@@ -114,6 +118,7 @@ def compile_kernel(
         uses_printf=settings.trace or any(call.callee == "ocl_printf" for call in effects),
         uses_float=any(expr.type.is_float for each in bodies for expr in ir.expressions(each)),
         check_grain=checks.grain(body) if settings.check else 0,
+        may_spin=may_spin,
     )
     return Kernel(info, regions, list(state.shared.values()))
 

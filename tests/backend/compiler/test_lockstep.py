@@ -107,6 +107,19 @@ def test_a_waiting_loop_runs_one_work_item_at_a_time(loop, lanes):
     assert kernel.block == (lanes, 1, 1)
 
 
+@pytest.mark.parametrize(
+    ("body", "may_spin"),
+    [
+        ("flag[1] = atomic_inc(flag);", False),
+        ("for (int i = 0; i < n; i++) atomic_inc(flag);", False),
+        ("while (atomic_cmpxchg(flag, 0, 1));", True),
+        ("while (!*flag) barrier(CLK_GLOBAL_MEM_FENCE);", True),
+    ],
+)
+def test_which_kernels_may_wait_for_another_group(body, may_spin):
+    assert info(f"__kernel void k(volatile __global int *flag, int n) {{ {body} }}").may_spin == may_spin
+
+
 def test_a_product_shares_loads_in_two_dimensions():
     kernel = info("""__kernel void k(__global float *a, __global float *b, __global float *c, int n) {
         float sum = 0;
