@@ -9,9 +9,12 @@ from . import limits
 from .diagnostics import Log, Position
 from .literals import unescape
 
+_BLANK = r"\xc2\xa0|\xef\xbb\xbf"  # a no-break space from a web page, or the byte order mark of a file joined on
+_LETTER = rf"(?!{_BLANK})[\x80-\xff]"
 _TOKEN = re.compile(
-    r"""([ \t\r\f\v]*)(
-        [A-Za-z_$\x80-\xff][\w$\x80-\xff]* | [(),;\n\[\]{}] | \.?\d(?:[eEpP][+-]|[\w.])*
+    rf"([ \t\r\f\v]*+(?:(?:{_BLANK})[ \t]*+)*+)((?:[A-Za-z_$]|{_LETTER})[\w$]*+(?:{_LETTER}[\w$]*+)*+"
+    r"""
+      | [(),;\n\[\]{}] | \.?\d(?:[eEpP][+-]|[\w.])*
       | \#.* | //.* | /\*[\s\S]*?\*/ | "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.)*+' | ["'].*
       | <<=? | >>=? | \+\+ | -- | -> | && | \|\| | [-+*/%&|^<>=!]= | \.\.\. | <: | :> | <% | %> | .
     )""",
@@ -69,7 +72,7 @@ def tokenize(text: str, log: Log, pragmas: bool = True, deepest: int = limits.BR
     tokens: list[Token] = []
     known = _FIXED.copy()
     file, line, column, depth = "<library>", 1, 1, 0
-    for space, word in _TOKEN.findall(text):
+    for space, word in _TOKEN.findall(text + "\n"):
         column += len(space)
         entry = known.get(word)
         if entry is None:

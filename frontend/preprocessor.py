@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -132,9 +132,11 @@ def _given_headers(headers: Mapping[str, bytes]) -> Iterator[list[int]]:
 
 
 def _named(data: bytes, name: str) -> bytes:
-    """Under a `#line` that gives it the user's name for it."""
+    """Under a `#line` that gives it the user's name for it. A host may have put lines before a file's own."""
+    if data.startswith((BOM_UTF16_BE, BOM_UTF16_LE)):
+        raise CompileError(f"{name}:1:1: error: the source is in UTF-16; save it as UTF-8")
     quoted = b"".join(b"%c" % byte if byte in _PLAIN else b"\\%03o" % byte for byte in os.fsencode(name))
-    return b'#line 1 "%s"\n%s' % (quoted, data.removeprefix(BOM_UTF8))
+    return (b'#line 1 "%s"\n%s' % (quoted, data)).replace(b"\n" + BOM_UTF8, b"\n")
 
 
 def _arguments(source: Source, given: list[str]) -> list[str]:

@@ -35,6 +35,20 @@ def test_a_file_as_users_save_it_reads_as_a_clean_one(saved, tmp_path):
     assert (included.initializer.value, included.position.line) == (3, 4)
 
 
+def test_files_that_a_host_has_joined():
+    joined = b"#define M 2\n" + BOM_UTF8 + CLEAN.rstrip() + BOM_UTF8 + b"constant int y = M * N;"
+    assert unit(joined).constants[-1].initializer.value == 6
+
+
+def test_no_break_spaces_are_spaces_outside_strings():
+    [text] = unit('\xa0\xa0constant\xa0uchar é[]\xa0=\xa0"\xa0";\xa0').constants
+    assert (text.name, [item.value for _, item in text.initializer.items]) == ("_u00e9", [0xC2, 0xA0, 0])
+
+
+def test_utf_16_is_refused_by_name():
+    assert "test.cl:1:1: error: the source is in UTF-16" in errors(CLEAN.decode().encode("utf-16"))
+
+
 def test_strings_keep_their_bytes():
     [text] = unit(b'constant uchar s[] = "\xe9\xc3\xa9\\u00e9\\x41\\101" "1";').constants
     assert bytes(item.value for _, item in text.initializer.items) == b"\xe9\xc3\xa9\xc3\xa9AA1\0"
