@@ -10,7 +10,7 @@ import threading
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import IO
@@ -27,6 +27,7 @@ _HARMLESS = ("-Wno-invalid-pp-token", "-Wno-null-character", "-Wno-builtin-macro
 _STALLED_SECONDS = 60  # reading an included pipe takes no processor time
 # `#include "../x.h"` looks beside its includer first. Beside a temporary file, anyone could have put one.
 _MAIN = "/dev/fd/0"
+_BEFORE = "<before>"
 _NOISE = re.compile(rf"In file included from {_MAIN}|\d+ .* generated\.$")
 _LOG_ENDS = 100  # lines kept from each end of a long log
 _PLAIN = frozenset(range(32, 127)) - set(b'"\\?')
@@ -79,9 +80,18 @@ def _exceeded(status: int, written: int) -> str:
     return f"macros and includes nest too deeply to expand in the limit of {limits.PREPROCESSOR_BYTES >> 30} GiB"
 
 
-def dump_tokens(source: Source) -> str:
-    """Clang's list of the first tokens after preprocessing, with the place that each came from."""
-    return os.fsdecode(_clang(source, "-dump-tokens", "-w")[2])
+def dump_tokens(source: Source, lines: range | None = None) -> str:
+    """Clang's list of the first tokens after preprocessing, with the place that each came from.
+
+    Listing is slow, so it can be kept to some `lines` of the source. Those before them then give only their macros.
+    """
+    if lines is None:
+        return os.fsdecode(_clang(source, "-dump-tokens", "-w")[2])
+    written = source.data.splitlines(keepends=True)
+    before = _named(b"".join(written[: lines.start - 1]), source.name)
+    wanted = b"#line %d\n%s" % (lines.start, b"".join(written[lines.start - 1 : lines.stop - 1]))
+    excerpt = replace(source, data=wanted, headers={**source.headers, _BEFORE: before})
+    return os.fsdecode(_clang(excerpt, "-dump-tokens", "-w", "-imacros", _BEFORE)[2])
 
 
 def _clang(source: Source, *action: str) -> tuple[int, bytes, bytes]:

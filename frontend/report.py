@@ -5,9 +5,10 @@ tokens as ours. Past one, clang's own list of the tokens is fetched, and matched
 """
 
 import re
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from .lexer import tokenize
 from .options import Options
 from .preprocessor import Preprocessed, dump_tokens
 
-_DUMPED = re.compile(r"\tLoc=<(.*?):(\d+):(\d+)(?: <Spelling=(.*):(\d+):(\d+)>)?>$", re.MULTILINE)
-_MOST_DUMPED = 150_000  # tokens; clang lists them slowly, so further on a column after a macro is approximate
+_DUMPED = re.compile(r"(?m)^\w+ '(.*?)'\t(?s:.*?)\tLoc=<(.*?):(\d+):(\d+)(?: <Spelling=(.*):(\d+):(\d+)>)?>$")
+# Clang lists tokens slowly. Past the first figure it is asked for one line, and past the second never for all.
+_FEW_TOKENS, _MOST_TOKENS = 5000, 150_000
 _QUOTED_WIDTH = 160
 
 
@@ -57,10 +59,7 @@ class _Places:
         }
         self._lines = cache(self._read)
         self._plain_columns = cache(self._match_line)
-
-    @cached_property
-    def dumped(self) -> list[tuple[str, ...]]:
-        return _DUMPED.findall(dump_tokens(self.source)) if self.source else []
+        self._dumped = cache(self._dump)
 
     def order(self, position: Position) -> int:
         return self.numbers.get(position, len(self.numbers))
@@ -72,21 +71,37 @@ class _Places:
         pairs = zip(written, self.tokens[first : first + len(written)], strict=False)
         return [theirs.column for theirs, _ in takewhile(lambda pair: pair[0].value == pair[1].value, pairs)]
 
-    def _plain_column(self, number: int) -> int | None:
+    def _line_start(self, number: int) -> int:
         token, first = self.tokens[number], number
         while first and (before := self.tokens[first - 1]).lineno == token.lineno and before.filename == token.filename:
             first -= 1
-        columns = self._plain_columns(first)
-        return columns[number - first] if number - first < len(columns) else None
+        return first
+
+    def _dump(self, lines: range | None) -> list[tuple[str, ...]]:
+        return _DUMPED.findall(dump_tokens(self.source, lines)) if self.source else []
+
+    def _origin(self, first: int, number: int) -> tuple[str, ...]:
+        """Clang's entry for a token, whose line starts with token `first`. Empty if there is none."""
+        token = self.tokens[number]
+        if number > _FEW_TOKENS and self.source and token.filename == self.source.name:
+            later = (t.lineno for t in self.tokens[number:] if t.filename == token.filename and t.lineno > token.lineno)
+            entries = self._dumped(range(token.lineno, next(later, sys.maxsize)))[number - first :]
+            if entries and _tokens(entries[0][0].encode(errors="replace").decode("latin-1"))[0].value == token.value:
+                return entries[0]
+        entries = self._dumped(None) if number < _MOST_TOKENS else []
+        return entries[number] if number < len(entries) else ()
 
     def describe(self, diagnostic: Diagnostic) -> str:
         severity, position, message = diagnostic
         number = self.numbers.get(position)
-        if number is not None and (plain := self._plain_column(number)):
-            return self._quote(position._replace(column=plain), f"{severity}: {message}")
-        if number is None or number >= _MOST_DUMPED or number >= len(self.dumped):
+        if number is None:
             return self._quote(position, f"{severity}: {message}")
-        file, line, column, spelt_file, spelt_line, spelt_column = self.dumped[number]
+        first = self._line_start(number)
+        if number - first < len(columns := self._plain_columns(first)):
+            return self._quote(position._replace(column=columns[number - first]), f"{severity}: {message}")
+        if not (origin := self._origin(first, number)):
+            return self._quote(position, f"{severity}: {message}")
+        _, file, line, column, spelt_file, spelt_line, spelt_column = origin
         use = Position(file, int(line), int(column))
         if not spelt_file or spelt_file in ("<built-in>", "<command line>", "<scratch space>"):
             return self._quote(use, f"{severity}: {message}")

@@ -30,9 +30,22 @@ def test_an_error_in_a_macro_shows_its_use_and_its_definition():
               |                      ^""")
 
 
+@pytest.mark.parametrize(
+    ("tokens", "code", "place"),
+    [
+        (160_000, "#if 1\n float f(float a) {\n a = a +  HALF(\n a); }\n#endif", "test.cl:6:11"),
+        (6000, "float f(float a) { /*\n */ return  HALF(a); }", "test.cl:5:13"),
+    ],
+)
+def test_so_does_one_far_into_a_long_source(tokens, code, place, tmp_path):
+    (tmp_path / "h.h").write_text("\n#define HALF(x) ((x) % 2)")
+    log = errors(f"#include <h.h>\n{';' * tokens}\n\n{code}", f"-I {tmp_path}")
+    assert places(log) == [(place, "error"), (f"{tmp_path}/h.h:2:22", "note")]
+
+
 def test_an_error_in_a_macros_argument_shows_the_argument():
-    log = errors("#define ADD(a, b) a + b\nint f(void) { return ADD(INT_MAX,\n      missing); }")
-    assert places(log) == [("test.cl:3:7", "error")]
+    log = errors("#define ADD(a, b) a + b\nin\\\nt f(void) { return ADD(INT_MAX,\n      missing); }")
+    assert places(log) == [("test.cl:4:7", "error")]
 
 
 def test_places_in_headers_and_after_them(tmp_path):
