@@ -12,9 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from oclfpga.backend.kernel_info import ArgumentInfo, KernelInfo
-from oclfpga.backend.program import Image, Kernel, Module, Outline, Program, Source
+from oclfpga.backend.program import Image, Module, Outline, Program
 from oclfpga.backend.protocol import WORD
+from oclfpga.backend.stored import DAMAGE, require, restored
 from oclfpga.backend.toolchain.c_compiler import compiler_for
 from oclfpga.hw.cache import cached, key_of
 from oclfpga.hw.soc import Soc
@@ -22,7 +22,7 @@ from oclfpga.hw.soc import Soc
 MAGIC = b"oclfpga\0"
 FORMAT_VERSION = 1
 _BODY = len(MAGIC) + hashlib.sha256().digest_size
-_T = TypeVar("_T")
+_ADDRESSED = ("global", "constant", "local")
 _Built = TypeVar("_Built", bound=Program | Outline)
 
 
@@ -60,15 +60,8 @@ def from_bytes(data: bytes, soc: Soc) -> Program | Outline | Module:
             raise BinaryError("the program binary has a format that this oclfpga does not know")
         if header["soc"] != soc.identity:
             raise BinaryError("the program binary was made for another SoC")
-        if "module" in header:
-            return _made(Module, header["module"], sources=_sources(header["module"]))
-        fields = header["program"]
-        if header["driver"] != driver_version(soc):
-            return Outline((), fields["log"], _sources(fields))
-        if "parts" in fields:
-            return Outline(tuple(map(tuple, fields["parts"])), fields["log"], _sources(fields))
-        return _program(fields, data[tail:])
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        return _built(header, data[tail:], is_ours=header["driver"] == driver_version(soc))
+    except DAMAGE as error:
         raise BinaryError("the program binary is damaged") from error
 
 
@@ -83,30 +76,32 @@ def cached_program(soc: Soc, key: Sequence[str | bytes], make: Callable[[], _Bui
     return made[0] if made else cast(_Built, from_bytes(data, soc))
 
 
-def kernels_from(stored: list[dict[str, Any]]) -> tuple[Kernel, ...]:
-    """Undoes `asdict` and a trip through JSON."""
-
-    def info(fields: dict[str, Any]) -> KernelInfo:
-        return _made(KernelInfo, fields, arguments=tuple(ArgumentInfo(**argument) for argument in fields["arguments"]))
-
-    return tuple(_made(Kernel, kernel, info=info(kernel["info"])) for kernel in stored)
-
-
-def _sources(fields: dict[str, Any]) -> tuple[Source, ...]:
-    sources = tuple(Source(**source) for source in fields["sources"])
-    if not all(isinstance(text, str) for each in sources for text in (fields["log"], each.text, each.options)):
-        raise TypeError
-    return sources
+def _built(header: dict[str, Any], tail: bytes, is_ours: bool) -> Program | Outline | Module:
+    built: Program | Outline | Module
+    if "module" in header:
+        built = restored(Module, header["module"])
+    elif not is_ours:
+        built = restored(Outline, {name: header["program"][name] for name in ("log", "sources")}, parts=())
+    elif "parts" in header["program"]:
+        built = restored(Outline, header["program"], lowered=None)
+    else:
+        built = _program(header["program"], tail)
+    for source in built.sources:
+        source.text.encode("latin-1")
+    return built
 
 
 def _program(fields: dict[str, Any], tail: bytes) -> Program:
     size = fields["image"]["data"]
-    image = _made(Image, fields["image"], data=tail[:size], elf=tail[size:])
-    return Program(kernels_from(fields["kernels"]), image, fields["log"], _sources(fields))
-
-
-def _made(kind: Callable[..., _T], fields: dict[str, Any], **parts: object) -> _T:
-    return kind(**{name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()} | parts)
+    image = restored(Image, fields["image"], data=tail[:size], elf=tail[size:])
+    require(all(at + 4 <= len(image.data) for at in (*image.words, *(at + 2 for at in image.split_words))))
+    program = restored(Program, fields, image=image)
+    for index, kernel in enumerate(program.kernels):
+        require(kernel.index == index and all(kernel.info.required_group_size or ()))
+        for argument in kernel.info.arguments:
+            require(argument.space == "private" or (argument.space in _ADDRESSED and argument.size == WORD.size))
+            require(argument.offset + argument.size <= kernel.info.argument_bytes)
+    return program
 
 
 @cache

@@ -64,6 +64,8 @@ def build_parts(outline: Outline, parts: Sequence[tuple[str, ...]], soc: Soc) ->
     def make(kernels: tuple[str, ...]) -> Program:
         with lowering:
             outline.lowered = outline.lowered or _lower_again(outline.sources)
+        if missing := set(kernels) - outline.lowered.kernels.keys():
+            raise CompileError(f"error: the program binary is damaged: its source has no kernel {min(missing)!r}")
         return build_device_code(outline.lowered.translate(kernels), soc)
 
     def part(kernels: tuple[str, ...]) -> Program:

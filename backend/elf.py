@@ -3,6 +3,7 @@
 import posixpath
 import struct
 from collections.abc import Iterator
+from functools import cached_property
 from io import BytesIO
 
 from elftools.elf.elffile import ELFFile
@@ -26,10 +27,19 @@ _SPLIT_RELOCATION = {"EM_MICROBLAZE": 5}  # R_MICROBLAZE_64
 class Elf:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._file = ELFFile(BytesIO(data))
-        self._sections: list[Section] = list(self._file.iter_sections())
+
+    @cached_property
+    def _file(self) -> ELFFile:
+        return ELFFile(BytesIO(self._data))
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        return list(self._file.iter_sections())
+
+    @cached_property
+    def _symbols(self) -> list[tuple[str, int, int]]:
         names = self._named(".strtab")
-        self._symbols = [
+        return [
             (names[name : names.index(0, name)].decode(errors="replace"), kind & 15, section)
             for name, kind, section in _SYMBOL.iter_unpack(self._named(".symtab"))
         ]
@@ -69,7 +79,14 @@ class Elf:
 
     def source_lines(self) -> dict[int, str]:
         """`file:line` by each instruction's offset in a program. Our own code has the user's line that is before it."""
+        try:
+            return self._source_lines()
+        except Exception:  # pyelftools raises every kind for a damaged file, whose code may still run
+            return {}
+
+    def _source_lines(self) -> dict[int, str]:
         lines: dict[int, str] = {}
+        end = PROGRAM_BASE + len(self._data)
         dwarf = self._file.get_dwarf_info(relocate_dwarf_sections=False)
         for table in filter(None, map(dwarf.line_program_for_CU, dwarf.iter_CUs())):
             folders = [b"", *table["include_directory"]]
@@ -77,7 +94,7 @@ class Elf:
             files = [posixpath.normpath(file).decode(errors="replace") for file in files]
             start, place = 0, None
             for row in (entry.state for entry in table.get_entries() if entry.state):
-                if place and start >= PROGRAM_BASE:  # the linker moves what it discards to 0
+                if place and PROGRAM_BASE <= start <= row.address <= end:  # the linker moves what it discards to 0
                     lines |= dict.fromkeys(range(start - PROGRAM_BASE, row.address - PROGRAM_BASE, 4), place)
                 start = row.address
                 if row.end_sequence:

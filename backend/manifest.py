@@ -11,9 +11,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from oclfpga.backend.binary import kernels_from
 from oclfpga.backend.on_chip import Application
 from oclfpga.backend.program import Kernel
+from oclfpga.backend.stored import DAMAGE, require, restored
 from oclfpga.backend.toolchain.process import ToolchainError
 from oclfpga.backend.toolchain.recipe import Files, write_files
 
@@ -46,16 +46,15 @@ class Manifest:
     def read(cls, folder: Path) -> Self:
         try:
             fields: dict[str, Any] = json.loads((folder / NAME).read_bytes())
-            if fields["format"] != FORMAT or fields["version"] != VERSION:
+            if fields.pop("format") != FORMAT or fields.pop("version") != VERSION:
                 raise ProjectError(f"{folder / NAME} is not from this version of oclfpga")
-            application = fields["application"] and {
-                part: list(map(os.fspath, fields["application"][part])) for part in Application.__annotations__
-            }
-            products = tuple(map(os.fspath, fields["products"]))
-            return cls(kernels_from(fields["kernels"]), application, {**fields["sources"]}, products)
+            manifest = restored(cls, fields)
+            if names := manifest.application:
+                require(all("\0" not in name for part in Application.__annotations__ for name in names[part]))
+            return manifest
         except FileNotFoundError:
             raise ProjectError(f"{folder} was not made by `oclfpga compile`: it has no {NAME}") from None
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except DAMAGE:
             raise ProjectError(f"{folder / NAME} was not written by `oclfpga compile`, or is damaged") from None
 
     def to_bytes(self) -> bytes:

@@ -36,6 +36,7 @@ def _shipped(name: object) -> Path:
 def _read(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+        repr(values)  # fails for a number of thousands of digits, as any message about it would
     except OSError as error:
         raise BoardError(error.strerror) from None
     except (ValueError, RecursionError) as error:
