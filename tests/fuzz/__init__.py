@@ -1,1 +1,1 @@
-"""Mutated kernels through the frontend, the passes, the C compiler and `emu`."""
+"""Mutated kernels, stored files and serial replies, through all that reads them."""

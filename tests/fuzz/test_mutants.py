@@ -5,19 +5,33 @@ import sys
 
 import pytest
 
-from fuzz.__main__ import confined
+from fuzz.confinement import confined
 from fuzz.mutants import mutant
 from support.sources import CHECKOUT
 
 
-def test_a_short_run_finds_nothing():
-    command = [sys.executable, "-m", "fuzz", "--count", "1000"]
+def short_run(kind, count):
+    """The figures of its report, from the mutants that were accepted on."""
+    command = [sys.executable, "-m", "fuzz", "--only", kind, "--count", str(count)]
     done = subprocess.run(command, cwd=CHECKOUT / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    mutants, accepted, ran, failures = map(int, re.findall(r"\d+", done.stdout))
-    assert (mutants, failures) == (1000, 0)
+    mutants, *figures, failures = map(int, re.findall(r"\d+", done.stdout))
+    assert (mutants, failures) == (count, 0)
+    return figures
+
+
+def test_a_short_run_of_kernels_finds_nothing():
+    accepted, ran = short_run("kernels", 1000)
     assert 100 < accepted < 900
     assert ran >= 20
+
+
+@pytest.mark.parametrize(
+    ("kind", "count"), [("binaries", 100), ("socs", 200), ("boards", 100), ("manifests", 100), ("replies", 30)]
+)
+def test_a_short_run_of_the_others_finds_nothing(kind, count):
+    [accepted] = short_run(kind, count)
+    assert 0 < accepted < count
 
 
 def test_a_seed_names_one_mutant():

@@ -1,5 +1,6 @@
-"""What is done to a mutant. A refusal is a fine answer, and so is a kernel that faults or has to be stopped."""
+"""What is done to a mutated kernel. A refusal is a fine answer, and so is a kernel that faults or has to be stopped."""
 
+import gc
 import re
 
 from oclfpga import frontend
@@ -16,7 +17,7 @@ from .mutants import mutant
 RUN_SECONDS = 0.25
 _BUFFER_BYTES = 1 << 16
 _LOCAL_BYTES = 256
-_SOC = Soc(cores=1)
+SOC = Soc(cores=1)
 
 
 def _linked(case, options):
@@ -47,13 +48,19 @@ def build_and_run(seeds):
         whole.constants += unit.constants
     try:
         with as_build_log():
-            program = build_program(compiler.translate(whole, Options()), _SOC)
+            program = build_program(compiler.translate(whole, Options()), SOC)
     except CompileError as error:
         if "limit" not in str(error):
             raise
         return sum(build_and_run([seed]) for seed in seeds) if len(seeds) > 1 else 0
-    with open_driver("emu", cores=_SOC.cores) as driver:
-        return len({kernel.info.name.partition("_")[0] for kernel in program.kernels if _run(driver, program, kernel)})
+    return len({name.partition("_")[0] for name in run_kernels(program)})
+
+
+def run_kernels(program):
+    """The names of those that ran."""
+    gc.collect()  # an earlier emulator's memory counts against the cap
+    with open_driver("emu", cores=SOC.cores) as driver:
+        return [kernel.info.name for kernel in program.kernels if _run(driver, program, kernel)]
 
 
 def _run(driver, program, kernel):
@@ -63,7 +70,7 @@ def _run(driver, program, kernel):
     by_space = {"global": buffer, "constant": buffer, "local": _LOCAL_BYTES}
     arguments = [by_space.get(argument.space) or b"\3".ljust(argument.size, b"\0") for argument in info.arguments]
     x, y, z = group = info.required_group_size or (8, 2, 1)
-    if x * y * z > 256 or kernel.local_bytes([_LOCAL_BYTES] * arguments.count(_LOCAL_BYTES)) > _SOC.local_bytes:
+    if x * y * z > 256 or kernel.local_bytes([_LOCAL_BYTES] * arguments.count(_LOCAL_BYTES)) > SOC.local_bytes:
         return False
     try:
         driver.submit(Launch(program, kernel, arguments, (2 * x, y, z), group))
