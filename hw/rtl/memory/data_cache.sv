@@ -90,7 +90,8 @@ module data_cache
     if (rst_i) {sweeping_q, after_reset_q, used_q, sweeps_q, prefetches_q, sweep_q} <= {2'b11, 3'b0, set_t'(0)};
   end
 
-  // Look-up. The set was read a cycle ago, past the changes of the access before.
+  // Look-up. The set was read a cycle ago, past the changes of the access before. The registers that hold it have a
+  // reset only so that they stay: Yosys would else keep the address in their place, and read the RAM in this cycle.
 
   (* ram_style = "distributed" *) logic [$bits(state_t)-1:0] states[Sets];
   state_t state_q, state_d;
@@ -112,7 +113,7 @@ module data_cache
 
     always_ff @(posedge clk_i) begin
       if (writes) tags[set_q] <= tag;
-      way_tag_q[each] <= writes && same_set ? tag : tags[next_set];
+      way_tag_q[each] <= rst_i ? '0 : writes && same_set ? tag : tags[next_set];
     end
   end
 
@@ -166,7 +167,7 @@ module data_cache
 
   always_ff @(posedge clk_i) begin
     states[set_q] <= state_d;
-    state_q <= same_set ? state_d : states[next_set];
+    state_q <= rst_i ? '0 : same_set ? state_d : states[next_set];
   end
 
   prefetcher u_prefetcher (

@@ -25,7 +25,8 @@ module tile
 );
 
   logic [31:0] fetch_pc, pc, instruction, product, executed_pc, bad_address;
-  logic halted, idle, fetch, fetchable, looked_up, hit, memory_ready, memory_waits, hold_fetch, access_valid, product_valid;
+  logic halted, idle, fetch, fetchable, looked_up, hit, hold_fetch;
+  logic memory_ready, memory_waits, access_valid, product_valid;
   logic drop_code, code_idle, code_request, code_turn_q, core_still, memory_still, fpu_operation, data_miss;
   line_t code_line;
   access_t access;
