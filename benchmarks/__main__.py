@@ -122,13 +122,13 @@ def energy() -> Table:
 
 
 def platform() -> Table:
-    """Wall time on the first OpenCL device, to compare emulators and `oclfpga run --check`."""
+    """On the first OpenCL device, to compare emulators and `oclfpga run --check`."""
     queue = profiling_queue(cl.get_platforms()[0].get_devices()[0])
-    yield queue.device.name, "kernel, ms", "with its build and data, ms"
+    yield queue.device.name, "with its build and data, ms", "a later launch, CPU ms"
     for name, make in (BROAD | UNSEEN).items():
         workload, start = make(), time.perf_counter()
-        times = workload.run(queue).profile
-        yield name, figure((times.end - times.start) / 1e6), figure(1e3 * (time.perf_counter() - start))
+        workload.run(queue)
+        yield name, figure(1e3 * (time.perf_counter() - start)), figure(1e3 * workload.cpu_seconds(queue))
 
 
 SIMULATED = (peers, sizes, broad, classic, scaling, launch, energy)

@@ -1,5 +1,7 @@
 """A kernel with its input and its right answer, and how to time it beside a plain C loop."""
 
+import time
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -36,9 +38,12 @@ class Workload:
     tolerance: float = 1e-4  # as a fraction of the largest result
 
     def run(self, queue: cl.CommandQueue) -> cl.Event:
-        if callable(self.source):
-            return self._check(queue, self.source)
-        return self._launch(queue, cl.Program(queue.context, self.source).build())
+        return self._check(queue, self._launcher(queue))
+
+    def cpu_seconds(self, queue: cl.CommandQueue) -> float:
+        """That this process takes for a launch after the first."""
+        launch, arguments = self._launcher(queue), self._on_device(queue)
+        return min(timeit.repeat(lambda: launch(*arguments).wait(), timer=time.process_time, number=1))
 
     def run_plain(self, queue: cl.CommandQueue, soc: Soc) -> cl.Event:
         """One call of the C function on one core, built with the kernels' own flags."""
@@ -47,19 +52,25 @@ class Workload:
         expected = {places.index(at): answer for at, answer in self.expected.items()}
         plain = replace(self, global_size=(1,), local_size=(1,), arguments=arguments, expected=expected)
         image = binary.to_bytes(build_device_code(plain._as_device_code(), soc), soc)
-        return plain._launch(queue, cl.Program(queue.context, [queue.device], [image]).build())
+        return plain._check(queue, plain._launcher(queue, cl.Program(queue.context, [queue.device], [image])))
 
-    def _launch(self, queue: cl.CommandQueue, program: cl.Program) -> cl.Event:
-        """The program's first launch, so every cache is cold."""
+    def _launcher(self, queue: cl.CommandQueue, program: cl.Program | None = None) -> Callable[..., cl.Event]:
+        """The program is new, so every cache is cold at the first launch."""
+        if program is None and callable(self.source):
+            return self.source
+        kernel = cl.Kernel((program or cl.Program(queue.context, self.source)).build(), self.kernel)
 
         def launch(*arguments: object) -> cl.Event:
             values = (each.data if isinstance(each, Array) else each for each in arguments)
-            return cl.Kernel(program, self.kernel)(queue, self.global_size, self.local_size, *values)
+            return kernel(queue, self.global_size, self.local_size, *values)
 
-        return self._check(queue, launch)
+        return launch
+
+    def _on_device(self, queue: cl.CommandQueue) -> list[object]:
+        return [to_device(queue, each) if isinstance(each, np.ndarray) else each for each in self.arguments]
 
     def _check(self, queue: cl.CommandQueue, launch: Callable[..., cl.Event]) -> cl.Event:
-        arguments = [to_device(queue, each) if isinstance(each, np.ndarray) else each for each in self.arguments]
+        arguments = self._on_device(queue)
         event = launch(*arguments)
         for at, answer in self.expected.items():
             result = arguments[at].get()

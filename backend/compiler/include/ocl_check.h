@@ -3,7 +3,7 @@
 #ifndef OCL_CHECK_H
 #define OCL_CHECK_H
 
-#include "ocl_device.h"
+#include "ocl_arith.h"
 
 enum { OCL_READING, OCL_WRITING, OCL_ATOMIC, OCL_COPYING /* a read that may take in padding */ };
 enum { OCL_OUTSIDE, OCL_MISALIGNED, OCL_UNWRITTEN, OCL_RACE_IN_GROUP, OCL_RACE_OF_GROUPS, OCL_DIVERGENCE, OCL_TOO_LONG };
@@ -33,8 +33,8 @@ typedef struct {
     ocl_finding findings[OCL_MOST_FINDINGS];
     uint32_t spare[2];
     uint32_t interval, stamp, global_id[3];
-    uint32_t group_start, local_fence, global_fence; /* the first stamp after each */
-    uint32_t barrier, fences;                        /* where the group's first work-item stopped */
+    uint32_t group_start, fence[2]; /* the first stamp after each; the fences are global, then local */
+    uint32_t barrier, fences;       /* where the group's first work-item stopped */
     ocl_object anywhere, all_local, arguments[];
 } ocl_check;
 
@@ -104,8 +104,8 @@ OCL_INLINE void ocl_check_enter(void *state, int is_first_region, uint32_t x, ui
     if (!item) {
         uint32_t start = OCL_STAMP(++check->interval, 0), fences = is_first_region ? ~0u : check->fences;
         check->group_start = is_first_region ? start : check->group_start;
-        check->local_fence = fences & 1 ? start : check->local_fence;
-        check->global_fence = fences & 2 ? start : check->global_fence;
+        check->fence[1] = fences & 1 ? start : check->fence[1];
+        check->fence[0] = fences & 2 ? start : check->fence[0];
     }
     check->stamp = OCL_STAMP(check->interval, item);
     check->global_id[0] = global_x, check->global_id[1] = global_y, check->global_id[2] = global_z;
@@ -121,58 +121,47 @@ OCL_INLINE void ocl_check_leave(void *state, const void *place, uint32_t fences)
         ocl_report(check, OCL_DIVERGENCE, !place, &check->anywhere, 0, 0, place ? place : (void *)check->barrier, 0);
 }
 
-OCL_OUT_OF_THE_WAY int ocl_is_unchanged(const uint8_t *old, const uint8_t *new, uint32_t bytes)
+/* `rival` is an earlier access to the same bytes. A write of what they hold does not race with a plain write. */
+OCL_OUT_OF_THE_WAY void ocl_report_race(ocl_check *check, const ocl_object *object, uint32_t offset, uint32_t bytes,
+                                        uint32_t access, uint32_t rival, const uint8_t *value, const void *place)
 {
-    while (bytes && *old++ == *new++)
-        bytes--;
-    return !bytes;
+    uint32_t same = 0;
+    while (value && same < bytes && value[same] == ((uint8_t *)object->base)[offset + same])
+        same++;
+    if (same < bytes)
+        ocl_report(check, rival < check->group_start ? OCL_RACE_OF_GROUPS : OCL_RACE_IN_GROUP, access, object, offset,
+                   bytes, place, OCL_ITEM_OF(rival));
 }
 
-/* Of the earlier accesses, the shadow keeps one that can still race if there is any. */
-OCL_OUT_OF_THE_WAY void ocl_check_order(ocl_check *check, const ocl_object *object, uint32_t offset, uint32_t bytes,
-                                        uint32_t access, const void *value, const void *place)
+/* Of the earlier accesses, the shadow keeps one that can still race if there is any.
+ * An emulator is slow at calls and branches, so this is inline and its logic is arithmetic. */
+OCL_INLINE void ocl_check_order(ocl_check *check, const ocl_object *object, uint32_t offset, uint32_t bytes,
+                                uint32_t access, const void *value, const void *place)
 {
-    int is_local = ocl_is_local(object->base), writes = access == OCL_WRITING || access == OCL_ATOMIC;
+    uint32_t is_local = ocl_is_local(object->base), writes = access == OCL_WRITING || access == OCL_ATOMIC;
     uint32_t stamp = check->stamp | (access == OCL_ATOMIC), start = check->group_start;
-    uint32_t fence = is_local ? check->local_fence : check->global_fence;
-#define OCL_IS_RIVAL(other) \
-    ((other) >= fence ? OCL_ITEM_OF((other) ^ stamp) != 0 : !is_local && (other) && (other) < start)
+    uint32_t fence = check->fence[is_local], by_other_groups = (start - 1) & (is_local - 1);
+#define OCL_IS_RIVAL(other) ((((other) >= fence) & (OCL_ITEM_OF((other) ^ stamp) != 0)) | ((other) - 1 < by_other_groups))
 
-    ocl_shadow *cell = object->shadow + (offset >> check->grain_shift);
-    for (ocl_shadow *end = cell + (bytes >> check->grain_shift); cell < end; cell++) {
-        uint32_t write = cell->write, read = cell->read, rival = 0;
-        if (is_local && write < start && (access == OCL_READING || access == OCL_ATOMIC))
-            ocl_report(check, OCL_UNWRITTEN, access, object, offset, bytes, place, 0);
-        if (OCL_IS_RIVAL(write)) {
-            if (!(write & stamp & OCL_BY_ATOMIC) &&
-                !(value && !(write & OCL_BY_ATOMIC) && ocl_is_unchanged((uint8_t *)object->base + offset, value, bytes)))
-                rival = write;
-        } else if (writes) {
-            /* A plain write is not forgotten for the same work-item's atomic. */
-            cell->write = write >= fence ? stamp & (write | ~OCL_BY_ATOMIC) : stamp;
+    ocl_shadow *cell = object->shadow + (offset >> check->grain_shift), *end = cell + (bytes >> check->grain_shift);
+    do {
+        uint32_t write = cell->write, read = cell->read;
+        uint32_t rival_wrote = OCL_IS_RIVAL(write), rival_read = OCL_IS_RIVAL(read);
+        uint32_t after_read = writes & rival_read, after_write = rival_wrote & ~(write & stamp & OCL_BY_ATOMIC);
+        uint32_t unwritten = is_local & (write < start) & (access == OCL_READING || access == OCL_ATOMIC);
+        if (ocl_rarely(unwritten | after_read | after_write)) {
+            if (unwritten)
+                ocl_report(check, OCL_UNWRITTEN, access, object, offset, bytes, place, 0);
+            else
+                ocl_report_race(check, object, offset, bytes, access, after_read ? read : write,
+                                after_read || (write & OCL_BY_ATOMIC) ? 0 : value, place);
         }
-        if (OCL_IS_RIVAL(read))
-            rival = writes ? read : rival;
-        else if (!writes)
+        if (writes && !rival_wrote) /* a plain write is not forgotten for the same work-item's atomic */
+            cell->write = stamp & (write | ~OCL_BY_ATOMIC | (write < fence));
+        if (!writes && !rival_read)
             cell->read = stamp;
-        if (rival)
-            ocl_report(check, rival < start ? OCL_RACE_OF_GROUPS : OCL_RACE_IN_GROUP, access, object, offset, bytes, place,
-                       OCL_ITEM_OF(rival));
-    }
+    } while (++cell < end);
 #undef OCL_IS_RIVAL
-}
-
-/* The usual read changes nothing: the shadow has a reader that is as good, and no write that can race. */
-OCL_INLINE int ocl_is_read_again(const ocl_check *check, const ocl_object *object, uint32_t offset, uint32_t bytes)
-{
-    const ocl_shadow *cell = object->shadow + (offset >> check->grain_shift);
-    int is_local = ocl_is_local(object->base);
-    uint32_t fence = is_local ? check->local_fence : check->global_fence;
-    if (bytes >> check->grain_shift != 1)
-        return 0;
-    if (!is_local && !cell->write)
-        return cell->read && (cell->read < check->group_start || cell->read >= fence);
-    return cell->read >= fence && cell->write < fence && cell->write >= check->group_start;
 }
 
 OCL_INLINE int ocl_check_alignment(void *state, const void *description, const void *address, uint32_t align,
@@ -197,7 +186,7 @@ OCL_INLINE uint8_t *ocl_check_access(void *state, const void *description, const
     }
     if (!ocl_check_alignment(state, object, address, align, place))
         return ocl_check_spare(state);
-    if (object->shadow && !(access == OCL_READING && ocl_is_read_again(state, object, offset, bytes)))
+    if (object->shadow)
         ocl_check_order(state, object, offset, bytes, access, value, place);
     return (uint8_t *)address;
 }
