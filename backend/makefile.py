@@ -18,7 +18,7 @@ def makefile(goals: Sequence[str], steps: Sequence[Step], headers: Iterable[str]
     rules = []
     for step in steps:
         words = [_shell_word(word) for word in step.command]
-        inputs = [name for name in step.inputs if _PLAIN.fullmatch(name)]
+        inputs = _prerequisites(step.inputs)
         if words[-4:-3] == ["-c"]:
             name = "COMPILE_" + re.sub(r"\W", "_", PurePath(step.output).stem.upper())
             words[:-4] = [f"$({commands.setdefault(' '.join(words[:-4]), name)})"]
@@ -29,10 +29,15 @@ def makefile(goals: Sequence[str], steps: Sequence[Step], headers: Iterable[str]
         goals=goals,
         places={name: _one_line(place).replace("$", "$$").replace("#", r"\#") for name, place in places.items()},
         commands={name: command.replace("#", r"\#") for command, name in commands.items()},
-        headers=[name for name in headers if _PLAIN.fullmatch(name)],
+        headers=_prerequisites(headers),
         outputs=[step.output for step in steps],
         rules=rules,
     )
+
+
+def _prerequisites(names: Iterable[str]) -> list[str]:
+    """Tools' files never change. Any other that make cannot name counts as changed."""
+    return [name if _PLAIN.fullmatch(name) else "ALWAYS" for name in names if not name.startswith("${")]
 
 
 def _shell_word(word: str) -> str:

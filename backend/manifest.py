@@ -16,6 +16,7 @@ from oclfpga.backend.program import Kernel
 from oclfpga.backend.stored import DAMAGE, require, restored
 from oclfpga.backend.toolchain.process import ToolchainError
 from oclfpga.backend.toolchain.recipe import Files, write_files
+from oclfpga.hw.soc import Soc
 
 NAME = "manifest.json"
 FORMAT = "oclfpga project"
@@ -59,6 +60,11 @@ class Manifest:
 
     def to_bytes(self) -> bytes:
         return (json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}, indent=2) + "\n").encode()
+
+    def was_written_for(self, soc: Soc) -> bool:
+        """Whatever has become of the directory's soc.toml since."""
+        digest = _hash(soc.to_toml().encode())
+        return self.sources.get("soc.toml", digest) == digest
 
     def load_application(self, folder: Path) -> Application:
         if not (names := self.application):

@@ -76,7 +76,8 @@ def project_of(code: DeviceCode, application: Application | None, soc: Soc) -> P
         for compiles, archive in map(library_steps, compilers):
             steps += [*compiles, archive]
 
-    headers = [name for name in files if name.endswith(".h") and not name.startswith("CL/")]
+    included = application.files.keys() - application.sources if application else set()
+    headers = [name for name in files if (name.endswith(".h") or name in included) and not name.startswith("CL/")]
     places = compiler.places() | ({"PYTHON": sys.executable} if application else {})
     files["Makefile"] = makefile(goals, steps, headers, places)
     files["soc.toml"] = soc.to_toml().encode()

@@ -31,10 +31,11 @@ def soc_file(directory: Path) -> Path:
 
 def images(directory: Path, soc: Soc, single_cpu: bool = False) -> tuple[Image, Image]:
     """The whole system, which starts by itself when it is put at `MEMORY_BASE`, and the kernels within it."""
-    if soc == Soc.load(soc_file(directory)) and not single_cpu and (directory / IMAGE).exists():
+    manifest = Manifest.read(directory)
+    is_its_own = soc == Soc.load(soc_file(directory)) and manifest.was_written_for(soc)
+    if is_its_own and not single_cpu and (directory / IMAGE).exists():
         return _read_image(directory / IMAGE), _read_image(directory / "program.elf")
     # The directory's C is the same for every target and SoC.
-    manifest = Manifest.read(directory)
     source = (directory / "device.c").read_bytes().decode(errors="surrogateescape")
     program = build_device_code(DeviceCode(source, tuple(kernel.info for kernel in manifest.kernels)), soc)
     return build_image(manifest.load_application(directory), program, soc, single_cpu), program.image

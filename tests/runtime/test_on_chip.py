@@ -143,9 +143,16 @@ def test_an_edit_and_make_change_what_runs(tmp_path):
     hosts = ["--host", folder / "src" / "main.c", "--host", folder / "other $.c", "-I", folder]
     assert compile_for_chip(folder / "out", EXAMPLE / "statistics.cl", *hosts).stderr == ""
     assert oclfpga("run", folder / "out").returncode == 15
-    (folder / "out" / "application" / "status $.h").write_text("#define STATUS 6")
-    subprocess.run(["make", "-s", "-C", folder / "out"], check=True)
-    assert oclfpga("run", folder / "out").returncode == 16
+    for status in (6, 7):
+        (folder / "out" / "application" / "status $.h").write_text(f"#define STATUS {status}")
+        subprocess.run(["make", "-s", "-C", folder / "out"], check=True)
+        assert oclfpga("run", folder / "out").returncode == 10 + status
+
+
+def test_an_edited_soc_file_gets_an_image_of_its_own(chip, tmp_path):
+    folder = shutil.copytree(chip("cases"), tmp_path / "chip")
+    Soc(cores=3, memory_bytes=32 * MIB).save(folder / "soc.toml")
+    assert oclfpga("run", folder, "echo", "a", "b").stdout == "a|b"
 
 
 @pytest.mark.parametrize("target", [Target.MICROBLAZE_V, pytest.param(Target.MICROBLAZE, marks=pytest.mark.full)])
