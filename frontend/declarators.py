@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pycparser import c_ast
 
-from . import attributes, expressions, limits, objects, records
+from . import attributes, expressions, limits, objects, records, tree
 from .conversions import is_complete
 from .diagnostics import AlreadyReported, Position, Refusal
 from .scope import NO_IMAGES, UNSUPPORTED_TYPES, Context, Qualified
@@ -107,7 +107,9 @@ def _named(cx: Context, words: list[str], position: Position) -> Qualified:
         raise Refusal(position, f"'{' '.join(words)}' is not supported")
     if len(words) > 1:
         raise Refusal(position, f"invalid combination of type specifiers '{' '.join(words)}'")
-    symbol = cx.lookup(words[0])
+    # In `T T, x;` the first variable hides the type, which is still the second's.
+    symbols = (scope.names[words[0]] for scope in reversed(cx.scopes) if words[0] in scope.names)
+    symbol = next((symbol for symbol in symbols if not isinstance(symbol, tree.Variable)), None)
     if isinstance(symbol, Qualified):
         return symbol
     if words[0] in UNSUPPORTED_TYPES:

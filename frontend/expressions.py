@@ -158,6 +158,8 @@ def _target(cx: Context, node: Node, position: Position) -> tree.Expr:
 def _assignment(cx: Context, node: Node) -> tree.Expr:
     target, source = _target(cx, node.lvalue, node.coord), value(cx, node.rvalue)
     if node.op != "=":
+        if isinstance(source.type, Pointer):
+            raise Refusal(node.coord, f"invalid operands to '{node.op}' ('{target.type}' and '{source.type}')")
         return _update(cx, target, node.op[:-1], source, node.coord)
     source = implicit(cx.log, source, target.type, "assigning {source} to {target}")
     return tree.Assign(target.type, node.coord, target, source)
