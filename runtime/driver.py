@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import prod
 
 from oclfpga.backend import protocol
@@ -13,9 +13,11 @@ from oclfpga.backend.protocol import COMMAND, STATUS, WORD, aligned
 from oclfpga.hw.soc import MEMORY_BASE
 from oclfpga.runtime.driver_faults import KernelFault, kernel_fault
 from oclfpga.runtime.driver_memory import DeviceMemory, OutOfDeviceMemory
-from oclfpga.runtime.links.base import Link
+from oclfpga.runtime.links.base import Link, LinkError
 
 __all__ = ["Completion", "Driver", "KernelFault", "Launch", "OutOfDeviceMemory"]
+
+_OUTPUT_BYTES = aligned(WORD.size + protocol.PRINTF_BYTES)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,19 @@ class Launch:
     global_offset: Sequence[int] | None = None
     source: bytes = b""  # of the program, for a profile to quote
     buffer_sizes: Sequence[int] = ()  # for `--check`; 0 for an argument that is no buffer
+
+    @property
+    def workspace_bytes(self) -> int:
+        """For each core, in case its stack or its work-items' state does not fit in the scratchpad."""
+        info = self.kernel.info
+        sizes = info.required_group_size or (self.local_size if info.observes_group else None)
+        items = prod(sizes) if sizes else protocol.MAX_GROUP_SIZE
+        return aligned(info.state_bytes * items) + self.kernel.stack_bytes
+
+    def memory_bytes(self, cores: int) -> int:
+        """What it holds while it runs: the arguments, the workspaces, and the output of printf, in that order."""
+        output = _OUTPUT_BYTES if self.kernel.info.uses_printf else 0
+        return aligned(self.kernel.info.argument_bytes) + aligned(self.workspace_bytes * cores) + output
 
 
 @dataclass(frozen=True)
@@ -43,16 +58,18 @@ class Completion:
         return self.end - self.start
 
 
-@dataclass
+@dataclass(frozen=True)
 class _InFlight:
     launch: Launch
     image: int  # where its program is
-    output: int = 0
-    held: list[int] = field(default_factory=list)  # device memory that is freed at its end
+    memory: int  # which is freed at its end
+    output: int
 
 
 class Driver:
-    """`allocate`, `free` and `unload` are for any thread and leave the link alone. The rest is for one at a time."""
+    """`allocate`, `expect`, `free` and `unload` are for any thread. The rest use the link: one thread at a time."""
+
+    writes_waves = False  # which cannot be read unless `close` is called
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -63,12 +80,18 @@ class Driver:
         self._completions: deque[Completion] = deque()
         self._submitted = 0
         self._running = False
+        self._failure = ""  # of the link or the host core, after which no launch can run
+        self._launch_bytes = 0  # the most that one has needed
         self._code_changed = False
         self._latest_cycle = 0
         self._cycles_before_reset = 0
 
-    def allocate(self, size: int) -> int:
-        return self._memory.allocate(size)
+    def allocate(self, size: int, *, leave_room: bool = False) -> int:
+        """With `leave_room`, it fails rather than take what an expected launch needs."""
+        return self._memory.allocate(size, self._launch_bytes if leave_room else 0)
+
+    def expect(self, launch: Launch) -> None:
+        self._launch_bytes = max(self._launch_bytes, launch.memory_bytes(self.link.soc.cores))
 
     def free(self, address: int) -> None:
         self._memory.free(address)
@@ -83,8 +106,12 @@ class Driver:
         """Where the program is, after loading it if need be."""
         if id(program) not in self._loaded:
             address = self._memory.allocate_code(len(program.image.data))
+            try:
+                self.link.write(address, program.image.placed_at(address))
+            except LinkError:
+                self._memory.free(address)
+                raise
             self._loaded[id(program)] = program, address
-            self.link.write(address, program.image.placed_at(address))
             self._code_changed = True
             self.loads += 1
         return self._loaded[id(program)][1]
@@ -101,18 +128,25 @@ class Driver:
 
     def submit(self, launch: Launch) -> None:
         """It does not wait. At most `RING_SLOTS` launches may be pending."""
+        if self._failure:
+            raise LinkError(self._failure)
         assert len(self._in_flight) < protocol.RING_SLOTS
         if not self._running:
             self._boot()
-        flight = _InFlight(launch, self.load(launch.program))
+        info, size = launch.kernel.info, launch.memory_bytes(self.link.soc.cores)
         try:
-            command = self._command(flight)
-        except OutOfDeviceMemory:
-            self._release(flight)
-            raise
-        self.link.write(_slot(self._submitted), command)
+            image, memory = self.load(launch.program), self._memory.allocate(size)
+        except OutOfDeviceMemory as error:
+            raise OutOfDeviceMemory(f"{error}, for the code or private memory of kernel {info.name}") from None
+        flight = _InFlight(launch, image, memory, memory + size - _OUTPUT_BYTES if info.uses_printf else 0)
+        if launch.arguments:
+            self.link.write(memory, _argument_block(launch))
+        if flight.output:
+            self.link.write(flight.output, WORD.pack(0))
+        self.link.write(_slot(self._submitted), self._command(flight))
         self._code_changed = False
         self._in_flight.append(flight)
+        self.link.expect_spinning(any(each.launch.kernel.info.may_spin for each in self._in_flight))
         self._submitted += 1
         self.link.write(protocol.SUBMITTED, WORD.pack(self._submitted % 2**32))
         self.link.signal()
@@ -120,8 +154,12 @@ class Driver:
     def wait(self, timeout: float) -> Completion | None:
         """The oldest launch's completion, or None if it does not come within about `timeout` seconds."""
         deadline = time.monotonic() + timeout
-        while self._in_flight and not self._completions and self.link.wait(max(deadline - time.monotonic(), 0)):
-            self._collect()
+        try:
+            while self._in_flight and not self._completions and self.link.wait(max(deadline - time.monotonic(), 0)):
+                self._collect()
+        except LinkError as error:
+            self._failure = str(error)
+            raise
         return self._completions.popleft() if self._completions else None
 
     def abort(self) -> None:
@@ -151,31 +189,17 @@ class Driver:
 
     def _command(self, flight: _InFlight) -> bytes:
         launch, kernel = flight.launch, flight.launch.kernel
-
-        def hold(size: int) -> int:
-            flight.held.append(self._memory.allocate(size))
-            return flight.held[-1]
-
-        arguments = hold(kernel.info.argument_bytes)
-        if kernel.info.arguments:
-            self.link.write(arguments, _argument_block(launch))
-        if kernel.info.uses_printf:
-            flight.output = hold(WORD.size + protocol.PRINTF_BYTES)
-            self.link.write(flight.output, WORD.pack(0))
-        sizes = kernel.info.required_group_size or (launch.local_size if kernel.info.observes_group else None)
-        items = prod(sizes) if sizes else protocol.MAX_GROUP_SIZE
-        stride = aligned(kernel.info.state_bytes * items) + kernel.stack_bytes
         return COMMAND.pack(
             len(launch.global_size),
             *_three(launch.global_offset or (), 0),
             *_three(launch.global_size, 1),
             *(_three(launch.local_size, 1) if launch.local_size else (0, 0, 0)),
             flight.image + kernel.index * protocol.KERNEL_BYTES,
-            arguments,
+            flight.memory,
             flight.output,
             kernel.stack_bytes,
-            hold(stride * self.link.soc.cores),
-            stride,
+            flight.memory + aligned(kernel.info.argument_bytes),
+            launch.workspace_bytes,
             self._memory.write_floor if self._code_changed else 0,
         )
 
@@ -197,8 +221,7 @@ class Driver:
         text = b""
         if flight.output and (used := WORD.unpack(self.link.read(flight.output, WORD.size))[0]):
             text = self.link.read(flight.output + WORD.size, min(used, protocol.PRINTF_BYTES))
-        for address in flight.held:
-            self._memory.free(address)
+        self._memory.free(flight.memory)
         return text
 
 

@@ -1,6 +1,7 @@
 """A fault's registers as a sentence."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from oclfpga.backend.program import Image
 from oclfpga.backend.protocol import Trap
@@ -19,6 +20,7 @@ _TRAPS: dict[int, str] = {
     Trap.DIVERGENT_BARRIER: "only some work-items of a group reached a barrier",
     Trap.TOO_MANY_GROUPS: "the range has more than 4294967295 work-groups",
 }
+_NO_LINE = ", in a library call or after overrunning a private array; `oclfpga run --check` finds the line"
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,18 @@ def describe(cause: int, address: int) -> str:
 
 def kernel_fault(kernel: str, image: Image, cause: int, address: int, offset: int) -> KernelFault:
     """`offset` is the program counter's, in the image."""
+    place = source_lines(image.elf).get(offset)
+    accessed = None if cause in (Fault.TRAP, Fault.ILLEGAL_INSTRUCTION) else address
+    has_no_line = not place and cause != Fault.TRAP
+    return KernelFault(kernel, describe(cause, address) + _NO_LINE * has_no_line, accessed, place)
+
+
+@lru_cache(maxsize=64)
+def source_lines(elf: bytes) -> dict[int, str]:
+    """Reading them takes far longer than a small launch."""
     from oclfpga.backend.elf import Elf
 
-    place = Elf(image.elf).source_lines().get(offset)
-    accessed = None if cause in (Fault.TRAP, Fault.ILLEGAL_INSTRUCTION) else address
-    return KernelFault(kernel, describe(cause, address), accessed, place)
+    return Elf(elf).source_lines()
 
 
 def host_fault(cause: int, address: int, pc: int) -> LinkError:

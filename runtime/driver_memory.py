@@ -14,8 +14,7 @@ _STAGGER_BYTES = 3 * PAGE_BYTES
 
 
 class OutOfDeviceMemory(Exception):
-    def __init__(self, size: int) -> None:
-        super().__init__(f"the device has no {size} free bytes in one piece")
+    """The text is a sentence for the user."""
 
 
 class DeviceMemory:
@@ -34,14 +33,18 @@ class DeviceMemory:
     def write_floor(self) -> int:
         return self._data.bottom
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, spare: int = 0) -> int:
+        """It fails unless `spare` bytes stay free in one piece."""
         whole = aligned(max(size, 1))
         with self._lock:
             self._take_back()
             address = self._data.allocate(whole + _STAGGER_BYTES) if size >= _LARGE_BYTES else None
             address = address or self._data.allocate(whole)
+            if address and self._data.largest < spare:
+                self._data.free(address)
+                address = None
         if address is None:
-            raise OutOfDeviceMemory(size)
+            raise OutOfDeviceMemory(f"the device has no {size} free bytes in one piece")
         return address
 
     def allocate_code(self, size: int) -> int:
@@ -54,7 +57,7 @@ class DeviceMemory:
                 self._code.add(self.write_floor - more, self.write_floor)
                 address = self._code.allocate(whole)
         if address is None:
-            raise OutOfDeviceMemory(size)
+            raise OutOfDeviceMemory(f"the device has no {size} free bytes in one piece")
         return address
 
     def free(self, address: int) -> None:

@@ -1,43 +1,61 @@
 """Device memory's free list."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 
 
 class Heap:
-    """Gives out the highest free range that fits, so that the bottom stays free for `take_bottom`."""
+    """Fills the smallest hole that fits, or else grows downwards, so that the bottom stays free for `take_bottom`."""
 
     def __init__(self, start: int, end: int) -> None:
-        self._free = [(start, end)] if start < end else []  # in order, and never touching
-        self._taken: dict[int, int] = {}
         self.bottom = start
+        self._lowest = end  # all below this is free
+        self._taken: dict[int, int] = {}
+        # The holes above that, which never touch.
+        self._by_size: list[tuple[int, int]] = []  # size and start
+        self._end_of: dict[int, int] = {}
+        self._start_of: dict[int, int] = {}
+
+    @property
+    def largest(self) -> int:
+        """That `allocate` could give."""
+        return max(self._lowest - self.bottom, self._by_size[-1][0] if self._by_size else 0)
 
     def allocate(self, size: int) -> int | None:
-        for index in reversed(range(len(self._free))):
-            start, end = self._free[index]
-            if end - start >= size:
-                self._free[index : index + 1] = [(start, end - size)] if end - start > size else []
-                self._taken[end - size] = size
-                return end - size
-        return None
+        if size > self.largest:
+            return None
+        if (index := bisect_left(self._by_size, (size, 0))) < len(self._by_size):
+            start = self._by_size[index][1]
+            address = self._remove_hole(start) - size
+            self.add(start, address)
+        else:
+            address = self._lowest = self._lowest - size
+        self._taken[address] = size
+        return address
 
     def free(self, address: int) -> None:
         self.add(address, address + self._taken.pop(address))
 
     def add(self, start: int, end: int) -> None:
-        first = last = bisect_left(self._free, (start, end))
-        if last < len(self._free) and self._free[last][0] == end:
-            end = self._free[last][1]
-            last += 1
-        if first and self._free[first - 1][1] == start:
-            first -= 1
-            start = self._free[first][0]
-        self._free[first:last] = [(start, end)]
+        if end in self._end_of:
+            end = self._remove_hole(end)
+        if start in self._start_of:
+            start = self._start_of[start]
+            self._remove_hole(start)
+        if start == self._lowest:
+            self._lowest = end
+        elif start < end:
+            self._end_of[start], self._start_of[end] = end, start
+            insort(self._by_size, (end - start, start))
 
     def take_bottom(self, size: int) -> bool:
         """Give up the lowest `size` bytes for good, if they are free."""
-        if not self._free or self._free[0][0] != self.bottom or self._free[0][1] - self.bottom < size:
+        if self._lowest - self.bottom < size:
             return False
         self.bottom += size
-        end = self._free[0][1]
-        self._free[:1] = [(self.bottom, end)] if self.bottom < end else []
         return True
+
+    def _remove_hole(self, start: int) -> int:
+        """Gives its end."""
+        end = self._end_of.pop(start)
+        del self._start_of[end], self._by_size[bisect_left(self._by_size, (end - start, start))]
+        return end

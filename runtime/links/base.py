@@ -1,8 +1,9 @@
 """What every device looks like from outside: memory, a reset, a doorbell and an interrupt."""
 
+import mmap
 from abc import ABC, abstractmethod
 
-from oclfpga.hw.soc import Soc
+from oclfpga.hw.soc import MEMORY_BASE, Soc
 
 
 class LinkError(Exception):
@@ -14,6 +15,7 @@ class Link(ABC):
 
     threaded = True  # whether a worker thread may drive it
     single_cpu = False  # whether one CPU stands for the host core and the device core
+    slow_transfers = False  # whether a kernel fills or copies a buffer far sooner than `read` and `write` do
 
     def __init__(self, soc: Soc) -> None:
         self.soc = soc
@@ -34,6 +36,13 @@ class Link(ABC):
     def write(self, address: int, data: bytes | memoryview) -> None:
         """Any alignment and size. A view has one byte an item."""
 
+    def view(self, address: int, size: int) -> memoryview | None:
+        """The memory itself, if it is in this process."""
+        return None
+
+    def expect_spinning(self, possible: bool) -> None:  # noqa: B027
+        """A hint, for speed: whether the work-groups that are about to run might wait for each other."""
+
     def abandon_transfer(self) -> None:  # noqa: B027
         """For any thread: a slow `read` or `write` that is under way soon raises `LinkError`."""
 
@@ -51,3 +60,21 @@ class Link(ABC):
     @abstractmethod
     def close(self) -> None:
         """Release the process, threads or port. Closing twice is harmless."""
+
+
+class MappedLink(Link):
+    """A device whose memory is in this process."""
+
+    _memory: mmap.mmap
+    _first_address = MEMORY_BASE
+
+    def view(self, address: int, size: int) -> memoryview:
+        return memoryview(self._memory)[address - self._first_address :][:size]
+
+    def read(self, address: int, size: int) -> bytes:
+        offset = address - self._first_address
+        return self._memory[offset : offset + size]
+
+    def write(self, address: int, data: bytes | memoryview) -> None:
+        offset = address - self._first_address
+        self._memory[offset : offset + len(data)] = data

@@ -25,7 +25,7 @@ from oclfpga.hw.registers import (
 )
 from oclfpga.hw.soc import MEMORY_BASE, UNCACHED_BASE, Soc
 from oclfpga.runtime.driver_faults import host_fault
-from oclfpga.runtime.links.base import Link
+from oclfpga.runtime.links.base import MappedLink
 from oclfpga.runtime.links.emu_core import EmulatedCore
 
 _DATA = UC_PROT_READ | UC_PROT_WRITE
@@ -33,7 +33,7 @@ _FIRST_TURN_INSTRUCTIONS = 1_000_000  # so that most small launches end within i
 _TURN_INSTRUCTIONS = 10_000
 
 
-class EmuLink(Link):
+class EmuLink(MappedLink):
     """Caches are not modelled, misaligned loads and stores pass, and cycles are wall time at the SoC's clock."""
 
     def __init__(self, soc: Soc) -> None:
@@ -52,11 +52,8 @@ class EmuLink(Link):
         self._board.started = time.perf_counter()
         self._host.release()
 
-    def read(self, address: int, size: int) -> bytes:
-        return self._memory[address - MEMORY_BASE : address - MEMORY_BASE + size]
-
-    def write(self, address: int, data: bytes | memoryview) -> None:
-        self._memory[address - MEMORY_BASE : address - MEMORY_BASE + len(data)] = data
+    def expect_spinning(self, possible: bool) -> None:
+        self._board.may_spin = possible
 
     def signal(self) -> None:
         self._board.events.put(Event.DOORBELL.value)
@@ -88,6 +85,7 @@ class _Board:
         self.interrupts: SimpleQueue[int] = SimpleQueue()
         self.jobs_changed = Condition()
         self.busy: list[_DeviceCore] = []  # in the order in which they may have the port
+        self.may_spin = True
         self.turn_instructions = _FIRST_TURN_INSTRUCTIONS
 
     def cycles(self) -> int:
@@ -161,7 +159,7 @@ class _DeviceCore(EmulatedCore):
 
     A job gets the port when all older jobs have ended, and keeps it to its own end. So atomics and printf happen
     in the order of the work-groups, and a group may wait for an earlier one. When each core has one group, it may
-    wait for a later one too, so then they take turns at the port.
+    wait for a later one too, so the jobs of a kernel that may spin then take turns at the port.
     """
 
     def __init__(self, board: _Board, number: int) -> None:
@@ -221,7 +219,7 @@ class _DeviceCore(EmulatedCore):
             may_wait = any(other.count and (has_one_of_few or other.first < self.first) for other in board.busy[1:])
         self._has_port = True
         self._protect_data(UNCACHED_BASE, _DATA)
-        if may_wait:
+        if may_wait and board.may_spin:
             self._instructions_a_turn = board.turn_instructions
             self._cpu.ctl_flush_tb()  # code that is translated already would not count
 

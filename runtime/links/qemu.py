@@ -17,7 +17,7 @@ from oclfpga.backend.protocol import QEMU_PRIVATE, WORD
 from oclfpga.hw.registers import SLOT_BASE, CoreRegister, HostRegister, SlotRegister
 from oclfpga.hw.soc import IO_BASE, KIB, MEMORY_BASE, Soc
 from oclfpga.runtime.driver_faults import host_fault
-from oclfpga.runtime.links.base import Link, LinkError
+from oclfpga.runtime.links.base import LinkError, MappedLink
 
 QEMU = "qemu-system-microblazeel"
 _CPU = f"microblaze,endianness=on,base-vectors={MEMORY_BASE},unaligned-exceptions=on,ill-opcode-exception=on"
@@ -26,10 +26,11 @@ _CYCLES = Struct("<Q")
 _HOST_FAULT = Struct("<3I")
 
 
-class QemuLink(Link):
+class QemuLink(MappedLink):
     """The machine has no way to sleep, so its process is stopped except during `wait`."""
 
     single_cpu = True
+    _first_address = 0
 
     def __init__(self, soc: Soc) -> None:
         super().__init__(soc)
@@ -64,12 +65,6 @@ class QemuLink(Link):
         self._process = process.result()
         self._started = time.perf_counter()
         self._stop()
-
-    def read(self, address: int, size: int) -> bytes:
-        return self._memory[address : address + size]
-
-    def write(self, address: int, data: bytes | memoryview) -> None:
-        self._memory[address : address + len(data)] = data
 
     def signal(self) -> None:
         """The firmware polls."""

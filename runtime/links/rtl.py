@@ -5,15 +5,15 @@ from pathlib import Path
 
 from oclfpga.hw.boards import Board, BoardError
 from oclfpga.hw.simulator import Simulator
-from oclfpga.hw.soc import MEMORY_BASE, Soc
+from oclfpga.hw.soc import Soc
 from oclfpga.hw.verilator import VerilatorError
-from oclfpga.runtime.links.base import LinkError
+from oclfpga.runtime.links.base import LinkError, MappedLink
 from oclfpga.runtime.links.control import ControlLink
 
 _SLICE_CYCLES = 2000  # between looks at the time
 
 
-class RtlLink(ControlLink):
+class RtlLink(ControlLink, MappedLink):
     """Simulated time moves only inside its calls. Reading and writing memory take none."""
 
     def __init__(self, soc: Soc, waves: Path | None = None, board: Board | None = None) -> None:
@@ -22,12 +22,7 @@ class RtlLink(ControlLink):
             self.simulator = Simulator(soc, waves=waves, board=board)
         except (BoardError, VerilatorError, OSError) as error:
             raise LinkError(str(error)) from None
-
-    def read(self, address: int, size: int) -> bytes:
-        return self.simulator.memory[address - MEMORY_BASE : address - MEMORY_BASE + size]
-
-    def write(self, address: int, data: bytes | memoryview) -> None:
-        self.simulator.memory[address - MEMORY_BASE : address - MEMORY_BASE + len(data)] = data
+        self._memory = self.simulator.memory
 
     def read_register(self, offset: int) -> int:
         return self.simulator.read_register(offset)

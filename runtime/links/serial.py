@@ -22,6 +22,8 @@ _LONGEST_POLL_SECONDS = 0.02
 class SerialLink(ControlLink):
     """`place` is PORT or PORT@BAUD. Small writes wait for the next access of another kind, and share its round trip."""
 
+    slow_transfers = True
+
     def __init__(self, place: str, *, watch: bool = False) -> None:
         """With `watch`, what runs on the board goes on running."""
         self._channel = _open(place)

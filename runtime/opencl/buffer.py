@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from oclfpga.backend.protocol import ALIGNMENT, max_allocation
 from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.context import Context
+from oclfpga.runtime.opencl.device_transfers import WORTH_A_KERNEL, DeviceCopy, DeviceFill
 from oclfpga.runtime.opencl.event import Event
 from oclfpga.runtime.opencl.objects import Error, Object, require
 from oclfpga.runtime.opencl.scheduler import Work
@@ -94,6 +95,12 @@ class Buffer(Object):
     def write(self, driver: Driver, offset: int, data: bytes) -> None:
         driver.write(self.address + offset, data)
 
+    def view(self, driver: Driver) -> memoryview | None:
+        return driver.link.view(self.address, self.size)
+
+    def _is_for_a_kernel(self, box: Box) -> bool:
+        return self.context.scheduler.driver.link.slow_transfers and box.size >= WORTH_A_KERNEL
+
     def _check_range(self, box: Box) -> None:
         require(box.width and box.end <= self.size, cl.INVALID_VALUE)
 
@@ -117,12 +124,16 @@ class Buffer(Object):
         if other is self:
             same_pitch = box.row_pitch == other_box.row_pitch or box.slice_pitch == other_box.slice_pitch
             require(same_pitch, cl.INVALID_VALUE)
-        here = box._replace(offset=self.address + box.offset)
-        require(not here.overlaps(other_box._replace(offset=other.address + other_box.offset)), cl.MEM_COPY_OVERLAP)
+        here, there = box.moved(self.address), other_box.moved(other.address)
+        require(not here.overlaps(there), cl.MEM_COPY_OVERLAP)
+        if self._is_for_a_kernel(box):
+            return DeviceCopy(here, there, held=(self, other))
         return Copy(self, box, other, other_box)
 
     def fill(self, box: Box, pattern: bytes) -> Work:
         require(box.end <= self.size and box.offset % len(pattern) == box.width % len(pattern) == 0, cl.INVALID_VALUE)
+        if self._is_for_a_kernel(box):
+            return DeviceFill(box.moved(self.address), pattern, held=self)
         return Fill(self, box, pattern)
 
     def map(self, box: Box, flags: int) -> tuple[int, Work | None]:
@@ -155,9 +166,10 @@ def _allocate(context: Context, size: int) -> int:
     from oclfpga.runtime.driver import OutOfDeviceMemory
 
     scheduler = context.scheduler
+    require(not scheduler.closed, cl.OUT_OF_RESOURCES)  # a forked child must not wait for the heap's lock
     with suppress(OutOfDeviceMemory):
-        return scheduler.driver.allocate(size)
-    # Released buffers are freed as the commands that use them end.
+        return scheduler.driver.allocate(size, leave_room=True)
+    # Queued launches need memory too, and released buffers are freed as the commands that use them end.
     idle = Event(context, None, cl.COMMAND_MARKER)
     scheduler.post(partial(scheduler.admit_last, idle))
     scheduler.wait([idle])

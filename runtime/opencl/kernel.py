@@ -80,6 +80,7 @@ class Kernel(Object):
             raise Error(cl.OUT_OF_RESOURCES)
         source = self.program.source or b""
         launch = Launch(self._part, self.code, arguments, global_size, local_size, offset, source, sizes)
+        self.program.context.scheduler.driver.expect(launch)
         return KernelWork(launch, self._executable, buffers)
 
     def _check_range(self, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> None:

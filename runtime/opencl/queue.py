@@ -56,6 +56,7 @@ class Queue(Object):
         earlier = [self._fence] if self._fence else []
         if event.command_type in (cl.COMMAND_MARKER, cl.COMMAND_BARRIER) and not has_wait_list:
             earlier += self._after_fence
+            self._after_fence.clear()  # this one now stands for them all
         if event.command_type == cl.COMMAND_BARRIER or not self.properties & cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE:
             self._fence = event
         else:

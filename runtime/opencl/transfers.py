@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator, Sequence
 from heapq import merge
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from oclfpga.runtime.opencl import constants as cl
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from oclfpga.runtime.driver import Driver
 
 CHUNK_BYTES = 1 << 20  # bounds the memory that a transfer takes on the host
+_NARROW_BYTES = 64  # rows up to this width are copied sooner by columns
+_COLUMN_ROWS = 2048  # few enough to stay in the cache for the next column
 
 # This process's address space, where an index is a C pointer.
 PROCESS_MEMORY = memoryview((ctypes.c_char * (1 << 62)).from_address(0)).cast("B")
@@ -24,6 +27,8 @@ class Memory(Protocol):
     def read(self, driver: Driver, offset: int, size: int) -> bytes: ...
 
     def write(self, driver: Driver, offset: int, data: bytes) -> None: ...
+
+    def view(self, driver: Driver) -> memoryview | None: ...
 
 
 class HostMemory:
@@ -36,6 +41,9 @@ class HostMemory:
 
     def write(self, driver: Driver, offset: int, data: bytes) -> None:
         self._view[offset : offset + len(data)] = data
+
+    def view(self, driver: Driver) -> memoryview:
+        return self._view
 
     def detach(self) -> None:
         """Go on with a private copy."""
@@ -69,13 +77,26 @@ class Box(NamedTuple):
         return self.offset + (self.depth - 1) * self.slice_pitch + (self.height - 1) * self.row_pitch + self.width
 
     @property
+    def size(self) -> int:
+        return self.width * self.height * self.depth
+
+    @property
     def has_gaps(self) -> bool:
-        return self.end - self.offset != self.width * self.height * self.depth
+        return self.end - self.offset != self.size
+
+    def moved(self, distance: int) -> Box:
+        return self._replace(offset=self.offset + distance)
 
     def rows(self) -> Iterator[int]:
         for z in range(self.depth):
             for y in range(self.height):
                 yield self.offset + z * self.slice_pitch + y * self.row_pitch
+
+    def columns(self) -> Iterator[slice]:
+        """Each has one byte of several rows."""
+        for z, y, x in product(range(self.depth), range(0, self.height, _COLUMN_ROWS), range(self.width)):
+            start = self.offset + z * self.slice_pitch + y * self.row_pitch + x
+            yield slice(start, start + (min(_COLUMN_ROWS, self.height - y) - 1) * self.row_pitch + 1, self.row_pitch)
 
     def overlaps(self, other: Box) -> bool:
         """`other` has the same width."""
@@ -99,10 +120,21 @@ class Copy(Work):
 
     def start(self, driver: Driver) -> None:
         width = self._from.width
+        if width <= min(_NARROW_BYTES, self._from.height // 4) and self._copy_by_columns(driver):
+            return
         for source_row, destination_row in zip(self._from.rows(), self._to.rows(), strict=True):
             for done in range(0, width, CHUNK_BYTES):
                 data = self._source.read(driver, source_row + done, min(CHUNK_BYTES, width - done))
                 self._destination.write(driver, destination_row + done, data)
+
+    def _copy_by_columns(self, driver: Driver) -> bool:
+        """False if the link does not allow that."""
+        for here, there in zip(self._from.columns(), self._to.columns(), strict=True):
+            source, destination = self._source.view(driver), self._destination.view(driver)  # anew, for `detach`
+            if source is None or destination is None:
+                return False
+            destination[there] = source[here]
+        return True
 
     def detach(self) -> None:
         for memory in (self._source, self._destination):

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from oclfpga.backend.build import build_device_code
-from oclfpga.backend.elf import LIBRARY_STACK_BYTES
 from oclfpga.backend.program import PRINTF_BYTES
 from oclfpga.backend.protocol import PROGRAM_BASE, RING, RING_SLOTS, floor_step
+from oclfpga.backend.stacks import _LIBRARY_BYTES
 from oclfpga.hw.soc import IO_BASE, KIB, MEMORY_BASE, MIB, SCRATCHPAD_BASE, Target
 from oclfpga.runtime.driver import Launch
 from support.device_c import code, finish, kernel, run
@@ -50,6 +50,13 @@ ATOMICS = """
     while (ocl_atomic_cmpxchg(out + 6, old, old + 3) != old);
     ocl_atomic_add(out + 7, ocl_atomic_xchg(out + 8, group));
 """
+MEET = """
+    for (uint32_t round = 1; round <= 20; round++) {
+        ocl_atomic_add(out, 1);
+        while (*(volatile uint32_t *)ocl_uncached(out) < round * range->num_groups[0]);
+        for (int i = 0; i < 100; i++) ocl_atomic_add(out + 1, 1);
+    }
+"""
 LIBRARY_STACK = """
     volatile uint32_t mark, *below = &mark - 1200;
     volatile double huge = 1e300;
@@ -72,6 +79,7 @@ KERNELS = code(
         "chain",
         "if (group) while (!*(volatile uint32_t *)ocl_uncached(out + group - 1));\nocl_atomic_add(out + group, 1);",
     ),
+    kernel("meet", MEET),
     kernel("greet", 'ocl_printf("group %u of %lld\\n", group, (long long)range->num_groups[0]);'),
     kernel("flood", 'out[group] = ocl_printf("%*d", 400000, group);'),
     kernel("library_stack", LIBRARY_STACK),
@@ -174,7 +182,7 @@ def test_the_library_keeps_within_its_share_of_the_stack(driver, program):
     out, completion = run(driver, program, "library_stack")
     assert completion.output.decode().split()[:2] == [f"{math.sin(1e300):.3f}", "1e+300"]
     assert float.fromhex(completion.output.decode().split()[2]) == 1e300
-    assert 400 < out[0] <= LIBRARY_STACK_BYTES
+    assert 400 < out[0] <= _LIBRARY_BYTES
 
 
 def test_atomics(driver, program):
@@ -187,6 +195,12 @@ def test_atomics(driver, program):
 def test_a_group_may_wait_for_an_earlier_one(driver, program):
     out, _ = run(driver, program, "chain", words=40, size=(40,), local=(1,))
     assert set(out) == {1}
+
+
+def test_groups_with_a_core_each_may_wait_for_each_other(driver, program):
+    cores = driver.link.soc.cores
+    out, _ = run(driver, program, "meet", words=2, size=(cores,), local=(1,))
+    assert out.tolist() == [20 * cores, 2000 * cores]
 
 
 def test_printf_keeps_each_call_whole(driver, program):

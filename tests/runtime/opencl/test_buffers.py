@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oclfpga.hw.soc import MIB
+from oclfpga.hw.soc import MIB, Soc
+from oclfpga.runtime import in_process
+from oclfpga.runtime.links.emu import EmuLink
 from oclfpga.runtime.opencl.transfers import CHUNK_BYTES, Box
 from support.c_api import status
 from support.opencl import build, queue_on
@@ -68,6 +70,58 @@ def test_rectangles(queue):
     places = {"buffer_origin": (4, 1, 3), "host_origin": (0, 0, 0), "buffer_pitches": (9, 63)}
     cl.enqueue_copy(queue, packed, target_buffer, **places, **region)
     assert np.array_equal(packed, target[3:5, 1:4, 4:9])
+
+
+class LineLink(EmuLink):
+    """Like a board, whose memory is at the end of a slow line."""
+
+    slow_transfers = True
+    moved = 0
+
+    def view(self, address, size):
+        return None
+
+    def write(self, address, data):
+        self.moved += len(data)
+        super().write(address, data)
+
+
+@pytest.fixture(scope="module")
+def line():
+    link = LineLink(Soc())
+    return link, in_process.queue_on(link, "emu")
+
+
+@pytest.mark.parametrize("over_a_line", [False, True])
+@pytest.mark.parametrize(("x", "width"), [(1, 5), (4, 8)])
+def test_tall_rectangles(queue, line, over_a_line, x, width):
+    queue = line[1] if over_a_line else queue
+    source, target, host = noise(3, 2500, 12), noise(2, 2600, 16), noise(2, 2400, 13)
+    source_buffer, target_buffer, region = upload(queue, source), upload(queue, target), (width, 2300, 2)
+    places = {"src_origin": (x, 7, 1), "dst_origin": (x, 3, 0), "src_pitches": (12, 30000), "dst_pitches": (16, 41600)}
+    cl.enqueue_copy(queue, target_buffer, source_buffer, region=region, **places)
+    target[:, 3:2303, x : x + width] = source[1:, 7:2307, x : x + width]
+    assert np.array_equal(download(queue, target_buffer), target.ravel())
+
+    expected = host.copy()
+    places = {"buffer_origin": (0, 1, 0), "host_origin": (2, 9, 0), "buffer_pitches": (16, 41600)}
+    cl.enqueue_copy(queue, host, target_buffer, region=region, host_pitches=(13, 31200), **places)
+    expected[:, 9:2309, 2 : 2 + width] = target[:, 1:2301, :width]
+    assert np.array_equal(host, expected)
+
+
+@pytest.mark.parametrize(("pattern_bytes", "offset"), [(1, 3), (2, 2), (2, 4), (16, 48), (128, 128)])
+def test_fills_and_copies_stay_on_a_board(line, pattern_bytes, offset):
+    (link, queue), expected, size = line, noise(MIB), 200 * 1024 + 2 * pattern_bytes
+    buffer = upload(queue, expected)
+    queue.finish()
+    before = link.moved
+    cl.enqueue_fill_buffer(queue, buffer, noise(pattern_bytes), offset, size)
+    expected[offset : offset + size] = np.resize(noise(pattern_bytes), size)
+    cl.enqueue_copy(queue, buffer, buffer, byte_count=2 * size, src_offset=0, dst_offset=MIB // 2 + offset)
+    expected[MIB // 2 + offset :][: 2 * size] = expected[: 2 * size]
+    assert np.array_equal(download(queue, buffer), expected)
+    assert link.moved - before < size // 10
 
 
 @given(st.data())
@@ -136,3 +190,14 @@ def test_memory_runs_out_and_is_reused():
     for _ in range(10):  # each is released with a command still queued
         cl.enqueue_fill_buffer(queue, cl.Buffer(queue.context, F.READ_WRITE, 7 * MIB), noise(1), 0, 7 * MIB)
     queue.finish()
+
+
+def test_new_buffers_leave_room_for_the_launches_before_them():
+    """Each launch needs a MiB for printf, and the program runs ahead of the first until memory is full."""
+    queue = queue_on(memory_bytes=4 * MIB)
+    slow = build(queue, "kernel void k() { for (volatile int i = 0; i < 10000000; i++); }").k
+    printing = build(queue, 'kernel void k(global int *a) { if (!a) printf("!"); }').k
+    slow(queue, (1,), None)
+    events = [printing(queue, (1,), None, cl.Buffer(queue.context, F.READ_WRITE, MIB // 8)) for _ in range(40)]
+    cl.wait_for_events(events)
+    assert {event.command_execution_status for event in events} == {cl.command_execution_status.COMPLETE}

@@ -99,6 +99,16 @@ def test_any_range_runs_with_an_offset_and_no_local_size(queue, size):
     assert np.array_equal(out, np.indices(out.shape).sum(axis=0) + sum(offset))
 
 
+def test_a_group_on_each_core_can_wait_for_the_last(queue):
+    source = """kernel void k(global volatile int *a) {
+        size_t group = get_group_id(0);
+        if (group + 1 < get_num_groups(0)) while (!a[group + 1]);
+        a[group] = a[group + 1] + 1;
+    }"""
+    run(queue, build(queue, source).k, (4,), (1,), order := np.zeros(5, np.int32))
+    assert order.tolist() == [4, 3, 2, 1, 0]
+
+
 def test_alternating_between_fifty_programs_reloads_no_code(queue):
     binaries = [build(queue, SCALE, f"-DFACTOR={factor}").binaries for factor in range(5)]
     kernels = [cl.Program(queue.context, [queue.device], binaries[n % 5]).build().scale for n in range(50)]

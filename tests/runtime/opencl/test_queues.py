@@ -10,6 +10,7 @@ import pytest
 
 from oclfpga.hw.soc import Soc
 from oclfpga.runtime import in_process
+from oclfpga.runtime.links import LinkError
 from oclfpga.runtime.links.emu import EmuLink
 from oclfpga.runtime.links.rtl import RtlLink
 from support.c_api import status
@@ -85,6 +86,19 @@ def test_out_of_order_commands_pass_each_other_but_not_a_barrier(digits):
     assert digits.read() == 123
 
 
+def test_each_marker_of_an_out_of_order_queue_follows_all_before_it(digits):
+    context = digits.queue.context
+    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    gate = cl.UserEvent(context)
+    digits.append(2, queue, after=[gate])
+    markers = [cl.enqueue_marker(queue) for _ in range(2)]
+    digits.append(1, queue).wait()
+    assert [marker.command_execution_status for marker in markers] == [STATUS.QUEUED] * 2
+    gate.set_status(STATUS.COMPLETE)
+    markers[1].wait()
+    assert digits.read() == 12
+
+
 def test_failure_passes_along_wait_lists_only(digits):
     gate = cl.UserEvent(digits.queue.context)
     second = digits.append(2, after=[digits.append(1, after=[gate])])
@@ -143,6 +157,18 @@ def test_a_fault_that_nobody_saw_fails_the_next_blocking_call(digits):
         with pytest.raises(cl.Error, match=code):
             block()
         assert digits.read() == 0
+
+
+def test_after_the_link_fails_every_launch_says_why(capfd):
+    class FailingLink(EmuLink):
+        def wait(self, timeout):
+            raise LinkError("the line is down")
+
+    digits = Digits(in_process.queue_on(FailingLink(Soc()), "emu"))
+    for _ in range(20):
+        with pytest.raises(cl.Error):
+            digits.append(1).wait()
+    assert capfd.readouterr().err == "oclfpga: the line is down\n" * 20
 
 
 def test_printf_reaches_stdout(digits, capfd):
