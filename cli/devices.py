@@ -9,10 +9,10 @@ from oclfpga.cli.tools import TOOLS
 from oclfpga.frontend.zig import zig_executable
 from oclfpga.hw.soc import KIB, MIB, Soc, Target
 from oclfpga.runtime.links import DEVICES
+from oclfpga.runtime.links.qemu import QEMU
 from oclfpga.runtime.opencl.device import Device
 from oclfpga.runtime.settings import Settings
 
-QEMU = "qemu-system-microblazeel"
 _LABEL_WIDTH = 24
 
 

@@ -44,6 +44,21 @@ app.add_typer(icd, name="icd")
 app.add_typer(toolchain, name="toolchain")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"oclfpga {version('oclfpga')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
+
+
 @app.command("compile")
 def compile_(
     sources: Annotated[list[Path], Argument(metavar="KERNEL.cl...", help="Several files are linked together.")],

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from oclfpga.cli.run import status_of
+from oclfpga.cli.run import check_writable, status_of
 from oclfpga.hw.boards import Board
 from oclfpga.hw.soc import Soc
 from oclfpga.runtime import supervisor
@@ -32,11 +32,8 @@ def profile_program(
 ) -> None:
     settings.check()
     soc, board = soc_behind(settings.device, settings.soc), board_behind(settings.device)
-    if board:
-        board.sdram_for(soc)
     command = supervisor.command_for(program, arguments)
-    for output in filter(None, (html, json_file)):
-        output.open("a").close()  # a path that cannot be written is better found before a long run
+    check_writable(html, json_file)
     with tempfile.NamedTemporaryFile() as records:
         environment = sole_device_environment(replace(settings, profile=Path(records.name)))
         status = status_of(supervisor.supervise(command, environment, timeout), program)

@@ -1,5 +1,6 @@
 """`oclfpga run`."""
 
+import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -8,23 +9,30 @@ from pathlib import Path
 
 from oclfpga.runtime import supervisor
 from oclfpga.runtime.icd.install import sole_device_environment
+from oclfpga.runtime.links import stop_board
 from oclfpga.runtime.settings import Settings, SettingsError, choose_soc
 
 TIMED_OUT = 124  # as for timeout(1)
+_WAVES_GRACE_SECONDS = 30  # for the program to finish the file
 
 
 def run_program(program: str, arguments: Sequence[str], settings: Settings, timeout: float | None) -> None:
     settings.check()
-    if Path(program).is_dir():
+    if os.path.isdir(program):
         sys.exit(status_of(_run_on_chip(Path(program), arguments, settings, timeout), program))
     command, environment = supervisor.command_for(program, arguments), sole_device_environment(settings)
-    if timeout is None:
+    check_writable(settings.waves, settings.trace)
+    if timeout is None and not settings.device.startswith("serial:"):
         supervisor.become(command, environment)
-    supervisor.exit_like(status_of(supervisor.supervise(command, environment, timeout), program))
+    grace = _WAVES_GRACE_SECONDS if settings.waves else supervisor.GRACE_SECONDS
+    status = supervisor.supervise(command, environment, timeout, grace)
+    if status is None or status < 0:
+        stop_board(settings.device)
+    supervisor.exit_like(status_of(status, program))
 
 
 def check_program(program: str, arguments: Sequence[str], settings: Settings, timeout: float | None) -> None:
-    if Path(program).is_dir():
+    if os.path.isdir(program):
         raise SettingsError("--check is not available for a program that runs on the chip: check it as a PC program")
     with tempfile.NamedTemporaryFile() as findings:
         settings = replace(settings, findings=Path(findings.name))
@@ -42,7 +50,19 @@ def _run_on_chip(directory: Path, arguments: Sequence[str], settings: Settings, 
     if settings.waves or settings.trace:
         raise SettingsError("--waves and --trace are not available for a program that runs on the chip")
     soc = choose_soc(settings.soc_file or on_chip.soc_file(directory), settings.target, settings.cores)
-    return on_chip.run(directory, settings.device, soc, arguments, timeout)
+    status = None
+    try:
+        status = on_chip.run(directory, settings.device, soc, arguments, timeout)
+    finally:
+        if status is None:
+            stop_board(settings.device)
+    return status
+
+
+def check_writable(*outputs: Path | None) -> None:
+    """A path that cannot be written is better found before a long run."""
+    for output in filter(None, outputs):
+        output.open("a").close()
 
 
 def status_of(supervised: int | None, program: str) -> int:

@@ -86,9 +86,8 @@ def ocl_queue(request: pytest.FixtureRequest) -> pyopencl.CommandQueue:
     from oclfpga.runtime.links import open_link
 
     device, soc = request.param
-    if (
-        device.startswith("rtl") and "ocl_cycles" in request.fixturenames
-    ):  # on a shared device, earlier tests would move the counts
+    if device.startswith("rtl") and "ocl_cycles" in request.fixturenames:
+        # On a shared device, earlier tests would move the counts.
         queue = queue_on(open_link(device, soc), "rtl")
         request.addfinalizer(lambda: close_device(queue))
         return queue

@@ -1,13 +1,16 @@
 """A driver of the `rtl` device that writes waveforms and instruction traces of chosen launches."""
 
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
-from oclfpga.backend.elf import Elf
 from oclfpga.backend.protocol import WORD
 from oclfpga.hw.soc import Soc
 from oclfpga.runtime.driver import Completion, Driver, Launch
+from oclfpga.runtime.driver_faults import source_lines
 from oclfpga.runtime.links.base import LinkError
 from oclfpga.runtime.links.rtl import RtlLink
+from oclfpga.runtime.opencl.objects import report
 from oclfpga.runtime.recording import Recording
 
 _SLICE_SECONDS = 0.05  # the trace of a longer time would pile up in memory
@@ -20,14 +23,16 @@ class RecordingDriver(Driver):
         try:
             if recording.waves:
                 recording.waves.write_bytes(b"")  # Verilator would not say that it cannot
-            self._trace = recording.trace.open("w") if recording.trace else None
+            self._trace = recording.trace.open("w", errors="replace") if recording.trace else None
         except OSError as error:
             raise LinkError(f"cannot write {error.filename}: {error.strerror}") from None
         link = RtlLink(soc, recording.waves)
         super().__init__(link)
         self._simulator = link.simulator
         self._recording = recording
+        self.writes_waves = bool(recording.waves)
         self._launches = 0
+        self._chose_one = False
         self._lines: dict[int, str] = {}  # of the program that runs, by address
 
     def submit(self, launch: Launch) -> None:
@@ -35,13 +40,12 @@ class RecordingDriver(Driver):
         self._launches += 1
         name = launch.kernel.info.name
         if self._recording.includes(self._launches, name):
+            self._chose_one = True
             self._simulator.record(trace=bool(self._trace), waves=bool(self._recording.waves))
             if self._trace:
-                base, lines = self.load(launch.program), Elf(launch.program.image.elf).source_lines()
+                base, lines = self.load(launch.program), source_lines(launch.program.image.elf)
                 self._lines = {base + offset: line for offset, line in lines.items()}
-                self._trace.write(
-                    f"# launch {self._launches}: {name}\n# cycle core address instruction result source\n"
-                )
+                self._write([f"# launch {self._launches}: {name}\n# cycle core address instruction result source\n"])
 
     def wait(self, timeout: float) -> Completion | None:
         deadline = time.monotonic() + timeout
@@ -49,20 +53,36 @@ class RecordingDriver(Driver):
             completion = super().wait(min(max(deadline - time.monotonic(), 0), _SLICE_SECONDS))
             if not self.pending:
                 self._simulator.record()
-            self._write_trace()
+            self._write(self._instructions())
             if not self.pending or time.monotonic() >= deadline:
                 return completion
 
     def close(self) -> None:
-        if self._trace and not self._trace.closed:
+        if self._trace:
             self._simulator.record()
-            self._write_trace()
-            self._trace.close()
+            self._write(self._instructions())
+            self._close_trace()
+        if self._recording.launches and not self._chose_one:
+            report(f"--launches {self._recording.launches} chose none of the {self._launches} launches")
         super().close()
 
-    def _write_trace(self) -> None:
-        if not self._trace:
-            return
+    def _write(self, lines: Iterable[str]) -> None:
+        if self._trace:
+            try:
+                self._trace.writelines(lines)
+                self._trace.flush()
+            except OSError as error:
+                report(f"the trace ends early: cannot write {self._recording.trace}: {error.strerror}")
+                self._simulator.record(waves=self.writes_waves)
+                self._close_trace()
+
+    def _close_trace(self) -> None:
+        trace, self._trace = self._trace, None
+        if trace:
+            with suppress(OSError):  # `_write` has said so
+                trace.close()
+
+    def _instructions(self) -> Iterator[str]:
         cores = [*map(str, range(self.link.soc.cores)), "host"]
         words: dict[int, str] = {}
         for cycle, pc, value, core, rd, has_value in self._simulator.take_trace().tolist():
@@ -71,8 +91,7 @@ class RecordingDriver(Driver):
                 words[pc] = f"{WORD.unpack(word)[0]:08x}" if len(word) == WORD.size else "-"  # a wild jump has none
             result = f"{self._register(rd)}={value:08x}" if has_value else "-"
             line = self._lines.get(pc, "-")
-            self._trace.write(f"{cycle:>10} {cores[core]:>4} {pc:08x} {words[pc]:<8} {result:>12} {line}\n")
-        self._trace.flush()
+            yield f"{cycle:>10} {cores[core]:>4} {pc:08x} {words[pc]:<8} {result:>12} {line}\n"
 
     def _register(self, number: int) -> str:
         if self.link.soc.target == "microblaze":

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oclfpga.hw.soc import Soc, SocError, Target
-from oclfpga.runtime.links import LinkError, board_behind, check_device, open_link, soc_behind
+from oclfpga.runtime.links import LinkError, anchored, board_behind, check_device, open_link, soc_behind
 from oclfpga.runtime.recording import Recording
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Each field of `Settings`, with its variable and how to read that.
 _VARIABLES: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "device": ("OCLFPGA_DEVICE", str),
+    "device": ("OCLFPGA_DEVICE", anchored),
     "soc_file": ("OCLFPGA_SOC", Path),
     "target": ("OCLFPGA_TARGET", str),
     "cores": ("OCLFPGA_CORES", int),
@@ -77,7 +77,7 @@ class Settings:
         if self.device.startswith("serial:"):
             self._check_board(offered)
         if self._recording and self.device != "rtl":
-            raise SettingsError("--waves and --trace need --device rtl")
+            raise SettingsError("--waves and --trace need --device rtl, without a board")
         if self.findings and self.device != "emu":
             raise SettingsError("--check needs --device emu")
         if self.launches and not self._recording:
@@ -114,7 +114,8 @@ class Settings:
 
     def to_environment(self) -> dict[str, str]:
         """Paths become absolute, since the program may change its folder."""
-        values = {variable: getattr(self, field) or "" for field, (variable, _) in _VARIABLES.items()}
+        settings = replace(self, device=anchored(self.device))
+        values = {variable: getattr(settings, field) or "" for field, (variable, _) in _VARIABLES.items()}
         return {name: str(value.absolute() if isinstance(value, Path) else value) for name, value in values.items()}
 
     @classmethod

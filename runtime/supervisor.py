@@ -1,5 +1,6 @@
 """Starting the user's program, with its arguments, streams, signals and exit status passed through."""
 
+import errno
 import os
 import shutil
 import signal
@@ -10,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-GRACE_SECONDS = 0.5
+GRACE_SECONDS = 0.5  # from SIGTERM to SIGKILL
 _FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)  # which sends them to the program too
 _PASSED_ON = (*_FROM_TERMINAL, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
@@ -28,6 +29,8 @@ def command_for(program: str, arguments: Sequence[str]) -> list[str]:
         return [os.path.abspath(program), *arguments]
     if os.path.isdir(program):
         raise ProgramError(f"cannot run {program}: only `oclfpga run` takes a folder")
+    if program.endswith(".cl"):
+        raise ProgramError(f"cannot run {program}: give the host program that uses these kernels")
     problem = "it is neither a .py file nor executable" if os.path.exists(program) else "there is no such program"
     raise ProgramError(f"cannot run {program}: {problem}")
 
@@ -38,15 +41,17 @@ def become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
     try:
         os.execvpe(command[0], list(command), environment)
     except OSError as error:
-        raise ProgramError(f"cannot run {command[0]}: {error.strerror}") from None
+        raise _cannot_run(command[0], error) from None
 
 
-def supervise(command: Sequence[str], environment: Mapping[str, str], timeout: float | None) -> int | None:
+def supervise(
+    command: Sequence[str], environment: Mapping[str, str], timeout: float | None, grace: float = GRACE_SECONDS
+) -> int | None:
     """The exit status, negative for a signal, or None if the program had to be stopped."""
     try:
         process = subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
-        raise ProgramError(f"cannot run {command[0]}: {error.strerror}") from None
+        raise _cannot_run(command[0], error) from None
 
     def pass_on(number: int, _: object) -> None:
         if number not in _FROM_TERMINAL or not _in_foreground():
@@ -59,7 +64,7 @@ def supervise(command: Sequence[str], environment: Mapping[str, str], timeout: f
         family = list(_family(process.pid))
         _send(family, signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
-            process.wait(GRACE_SECONDS)
+            process.wait(grace)
         _send(family, signal.SIGKILL)
         process.wait()
         return None
@@ -75,6 +80,14 @@ def exit_like(status: int) -> NoReturn:
             signal.signal(-status, signal.SIG_DFL)
         signal.raise_signal(-status)
     sys.exit(status)
+
+
+def _cannot_run(program: str, error: OSError) -> ProgramError:
+    reasons = {
+        errno.ENOENT: "the interpreter that it names is missing, or its #! line ends in CRLF",
+        errno.ENOEXEC: "it is neither a program for this machine nor a script with a #! line",
+    }
+    return ProgramError(f"cannot run {program}: {reasons.get(error.errno or 0, error.strerror)}")
 
 
 def _in_foreground() -> bool:

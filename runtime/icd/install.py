@@ -11,6 +11,7 @@ from oclfpga.runtime.settings import Settings
 ENTRY = "oclfpga.icd"
 LIBRARY = "liboclfpga.so"
 SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
+_OTHER_CHOICES = ("OCL_ICD_FILENAMES", "PYOPENCL_TEST")  # variables that would outrank ours
 
 
 def pyopencl_vendors() -> Path:
@@ -43,7 +44,7 @@ def sole_device_environment(settings: Settings) -> dict[str, str]:
     return {
         # Builds are cached anyway, and a program from PyOpenCL's cache would come without its source.
         "PYOPENCL_NO_CACHE": "1",
-        **{name: value for name, value in os.environ.items() if name != "OCL_ICD_FILENAMES"},
+        **{name: value for name, value in os.environ.items() if name not in _OTHER_CHOICES},
         **settings.to_environment(),
         "OCL_ICD_VENDORS": str(shim.library()),
         "PYOPENCL_CTX": "oclfpga",  # so that `create_some_context` asks nothing

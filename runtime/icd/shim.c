@@ -10,7 +10,7 @@ typedef void PyObject;
 void *dlopen(const char *, int), *dlsym(void *, const char *);
 char *setlocale(int, const char *), *strdup(const char *);
 int __cxa_atexit(void (*)(void *), void *, void *), dprintf(int, const char *, ...), getpid(void);
-int strcmp(const char *, const char *);
+int pause(void), strcmp(const char *, const char *);
 void free(void *);
 enum { RTLD_NOW = 2, RTLD_GLOBAL = 0x100, LC_CTYPE = 0 };
 enum { CL_OUT_OF_RESOURCES = -5, CL_PLATFORM_NOT_FOUND_KHR = -1001 };
@@ -36,8 +36,13 @@ enum { CL_OUT_OF_RESOURCES = -5, CL_PLATFORM_NOT_FOUND_KHR = -1001 };
     X(PyObject *, PyObject_CallFunction, PyObject *, const char *, ...) \
     X(PyObject *, PyObject_CallMethod, PyObject *, const char *, const char *, ...)
 
+/* What pthread_cleanup_push and pthread_cleanup_pop call. They are found with Python, which links to them. */
+#define THREADS(X)                                                     \
+    X(void, _pthread_cleanup_push, word[4], void (*)(void *), void *)  \
+    X(void, _pthread_cleanup_pop, word[4], int)
+
 #define DECLARE(result, name, ...) static result (*name)(__VA_ARGS__);
-STABLE_ABI(DECLARE)
+STABLE_ABI(DECLARE) THREADS(DECLARE)
 
 /* dispatch.py fills these in. An argument is named by its index, and 0 means that there is none. */
 static struct slot {
@@ -65,7 +70,14 @@ static void keep_interruption(void) {
     Py_DecRef(type), Py_DecRef(value), Py_DecRef(traceback);
 }
 
+/* Python ends its daemon threads as it shuts down. Unwinding through PyOpenCL's C++ would abort the process. */
+static void stay_until_exit(void *unused) {
+    while (!Py_IsInitialized()) pause();
+}
+
 static word call_python(const struct slot *slot, word *arguments) {
+    word cleanup[4];
+    _pthread_cleanup_push(cleanup, stay_until_exit, 0);
     int gil = PyGILState_Ensure();
     PyObject *type, *value, *traceback, *result = 0;
     PyErr_Fetch(&type, &value, &traceback); /* objects are released while exceptions unwind */
@@ -77,6 +89,7 @@ static word call_python(const struct slot *slot, word *arguments) {
     if (PyList_Size(interruptions)) Py_AddPendingCall(raise_interruption, 0);
     PyErr_Restore(type, value, traceback);
     PyGILState_Release(gil);
+    _pthread_cleanup_pop(cleanup, 0);
     return answer;
 }
 
@@ -123,7 +136,7 @@ static int find_python(void) {
         return 0;
     }
 #define FIND(result, name, ...) name = dlsym(library, #name);
-    STABLE_ABI(FIND)
+    STABLE_ABI(FIND) THREADS(FIND)
     return 1;
 }
 

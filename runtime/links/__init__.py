@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oclfpga.hw.soc import MIB, Soc, Target
@@ -12,7 +13,17 @@ from oclfpga.runtime.links.base import Link, LinkError
 if TYPE_CHECKING:
     from oclfpga.hw.boards import Board
 
-__all__ = ["DEVICES", "Link", "LinkError", "board_behind", "check_device", "open_link", "soc_behind"]
+__all__ = [
+    "DEVICES",
+    "Link",
+    "LinkError",
+    "anchored",
+    "board_behind",
+    "check_device",
+    "open_link",
+    "soc_behind",
+    "stop_board",
+]
 
 DEVICES = ("emu", "rtl")  # those that name no board or port
 QEMU_MEMORY_BYTES = 256 * MIB
@@ -22,6 +33,13 @@ def check_device(device: str) -> None:
     kind, _, place = device.partition(":")
     if device not in DEVICES and not (kind in ("rtl", "serial") and place):
         raise LinkError(f"there is no device {device!r}; choose from {', '.join(DEVICES)}, rtl:BOARD, serial:PORT")
+
+
+def anchored(device: str) -> str:
+    """The same device from any folder."""
+    kind, _, place = device.partition(":")
+    names_a_file = (kind == "serial" and place) or (kind == "rtl" and place.endswith(".toml"))
+    return f"{kind}:{Path(place).absolute()}" if names_a_file else device
 
 
 def board_behind(device: str) -> Board | None:
@@ -49,7 +67,18 @@ def soc_behind(device: str, soc: Soc) -> Soc:
         with closing(SerialLink(device.removeprefix("serial:"), watch=True)) as link:
             return link.soc
     board = board_behind(device)
-    return board.with_memory(soc) if board else soc
+    return _with_memory_of(board, soc) if board else soc
+
+
+def _with_memory_of(board: Board, soc: Soc) -> Soc:
+    from oclfpga.hw.boards import BoardError
+
+    soc = board.with_memory(soc)
+    try:
+        board.sdram_for(soc)
+    except BoardError as error:
+        raise LinkError(str(error)) from None
+    return soc
 
 
 def open_link(device: str, soc: Soc) -> Link:
@@ -71,3 +100,12 @@ def open_link(device: str, soc: Soc) -> Link:
     from oclfpga.runtime.links.rtl import RtlLink
 
     return RtlLink(soc, board=board_behind(device))
+
+
+def stop_board(device: str) -> None:
+    """A board goes on with its kernel when the program is killed. Other devices end with their process."""
+    if device.startswith("serial:"):
+        from oclfpga.runtime.links.serial import SerialLink
+
+        with suppress(LinkError), closing(SerialLink(device.removeprefix("serial:"), watch=True)) as link:
+            link.reset()

@@ -19,6 +19,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+from oclfpga.runtime import fatal_signals
 from oclfpga.runtime.links import LinkError
 from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.objects import Error, report, require
@@ -65,6 +66,8 @@ class Scheduler:
         self._worker = threading.Thread(target=self._serve, name="oclfpga", daemon=True) if link.threaded else None
         _schedulers.append(self)
         atexit.register(self.close)  # after the link's own handlers, so that it runs before them
+        if driver.writes_waves:
+            fatal_signals.postpone(self._close_and)
         if self._worker:
             self._worker.start()
 
@@ -108,13 +111,20 @@ class Scheduler:
         return False
 
     def _wait(self, event: Event) -> None:
+        is_main = threading.get_ident() == threading.main_thread().ident
+        known_ctrl_c = None if is_main else _main_threads_ctrl_c()
         while event.unfinished.locked():
             require(not self.closed, cl.OUT_OF_RESOURCES)
             if not self._worker:
                 self.step(SLICE_SECONDS)
-            else:
-                with event.unfinished:
+            elif is_main:
+                with event.unfinished:  # which no signal handler can leave held
                     return
+            elif event.unfinished.acquire(timeout=SLICE_SECONDS):
+                return event.unfinished.release()
+            elif (ctrl_c := _main_threads_ctrl_c()) not in (None, known_ctrl_c):
+                known_ctrl_c = ctrl_c
+                self.cancel_launches()  # or the main thread would wait for this one for ever
 
     def cancel_launches(self) -> None:
         """Fail the running kernel or slow transfer, and every queued kernel."""
@@ -130,6 +140,18 @@ class Scheduler:
                 self._worker.join(EXIT_SECONDS)
             else:
                 self._shut_down()
+
+    def _close_and(self, die: Callable[[], None]) -> None:
+        """No event fails, so the program goes no further."""
+
+        def close_and_die() -> None:
+            self.driver.close()
+            die()
+
+        self._inbox.put(close_and_die)
+        if self._worker:
+            self._worker.join()  # it has ended if the program was exiting anyway
+        die()
 
     # The stepping thread.
 
@@ -200,14 +222,10 @@ class Scheduler:
                 self._ready.append(dependent)
 
     def _run(self, event: Event, timeout: float) -> None:
-        from oclfpga.runtime.driver import OutOfDeviceMemory
-
         try:
             status = self._watch(event, timeout) if self._running else self._start(event)
-        except (LinkError, OutOfDeviceMemory) as error:
-            status = _fail(event, str(error))
-        except Exception:
-            status = _fail(event, f"internal error\n{traceback.format_exc()}")
+        except Exception as error:
+            status = _fail(event, _sentence(error))
         self._running = event if status == cl.RUNNING else None
         if not self._running:
             self.settle(event, status)
@@ -250,6 +268,18 @@ class Scheduler:
         event.times[2:] = start, end
 
 
+def _sentence(error: Exception) -> str:
+    from oclfpga.backend.language import CompileError
+    from oclfpga.backend.toolchain.process import ToolchainError
+    from oclfpga.runtime.driver import OutOfDeviceMemory
+
+    if isinstance(error, CompileError | ToolchainError):
+        return f"cannot build the device's firmware: {error}"
+    if isinstance(error, LinkError | OutOfDeviceMemory):
+        return str(error)
+    return f"internal error\n{''.join(traceback.format_exception(error))}"
+
+
 def _fail(event: Event, message: str) -> int:
     report(message)
     if event.context.notify:
@@ -267,6 +297,15 @@ def _print_kernel_output(output: bytes) -> None:
         sys.stdout.flush()
     libc.fwrite(output, ctypes.c_size_t(1), ctypes.c_size_t(len(output)), stdout)
     libc.fflush(stdout)
+
+
+def _main_threads_ctrl_c() -> KeyboardInterrupt | None:
+    """What the main thread is handling, or has died of. Python 3.11 gives the former in a tuple."""
+    handled = sys._current_exceptions().get(threading.main_thread().ident or 0)
+    for exception in (handled[1] if isinstance(handled, tuple) else handled, getattr(sys, "last_value", None)):
+        if isinstance(exception, KeyboardInterrupt):
+            return exception
+    return None
 
 
 def interrupt(interruption: BaseException) -> None:

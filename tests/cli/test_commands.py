@@ -16,6 +16,10 @@ def test_help_imports_nothing_heavy():
     assert not re.findall(r"\| +(numpy|pyopencl|jinja2|pycparser|unicorn|rich)$", imports, re.MULTILINE)
 
 
+def test_version():
+    assert f'\nversion = "{oclfpga("--version").stdout.split()[1]}"' in (ROOT / "pyproject.toml").read_text()
+
+
 def test_devices_reports_the_soc_and_the_tools():
     report = json.loads(oclfpga("devices", "--json", "--cores", "7").stdout)
     assert {device["device"]: device["cores"] for device in report["devices"]} == {"emu": 7, "rtl": 7}

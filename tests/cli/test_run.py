@@ -52,6 +52,12 @@ def test_only_the_chosen_device_is_visible_as_any_type(tmp_path):
     assert result.stdout == "oclfpga emu (2 x microblaze-v) 8 EMBEDDED_PROFILE True\n"
 
 
+def test_a_board_file_is_found_from_any_folder(tmp_path):
+    (tmp_path / "my.toml").write_text('version = 1\nbase = "ulx3s-85f"\n')
+    program = "import os, pyopencl as cl; os.chdir('/'); print(cl.get_platforms()[0].get_devices()[0].global_mem_size)"
+    assert oclfpga("run", "--device", "rtl:my.toml", script(tmp_path, program), cwd=tmp_path).stdout == f"{32 << 20}\n"
+
+
 def test_a_damaged_driver_library_is_replaced(tmp_path):
     environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path)}
     library = Path(oclfpga("run", "printenv", "OCL_ICD_VENDORS", env=environment).stdout.strip())
@@ -72,6 +78,9 @@ def test_another_python_environment_finds_the_driver(tmp_path):
     [
         (["missing.py"], "cannot run missing.py: there is no such program"),
         ([os.devnull], f"cannot run {os.devnull}: it is neither a .py file nor executable"),
+        (["../../examples/vecadd.cl"], "cannot run ../../examples/vecadd.cl: give the host program"),
+        (["--device", "rtl:arty-a7-100", "true"], "arty-a7-100 has no [sdram] table"),
+        (["--device", "rtl", "--waves", "no/w.fst", "true"], "no/w.fst: No such file or directory"),
         (["--cores", "0", "true"], "cores must be a whole number from 1 to 16, not 0"),
         (["--device", "gpu", "true"], "there is no device 'gpu'"),
         (["--soc", "missing.toml", "true"], "missing.toml: No such file or directory"),

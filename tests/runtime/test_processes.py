@@ -1,18 +1,33 @@
 """Ctrl-C, exit and fork with work in flight, and memory over a long life. A hang ends in a time-out."""
 
 import json
+import os
+import select
 import signal
+import struct
 import subprocess
 import textwrap
+import time
+from contextlib import closing
 
+import numpy as np
 import pytest
 
+from oclfpga.backend.protocol import SUBMITTED, WORD
+from oclfpga.hw.registers import ControlRegister
+from oclfpga.hw.soc import MEMORY_BASE
+from oclfpga.runtime.links.serial import SerialLink
+from oclfpga.runtime.supervisor import _family
+from support.board.simulation import SimulatedBoard, rtl_library
+from support.board.terminal import Terminal
 from support.command import OCLFPGA, c_program, oclfpga
+from support.links import require
 
 KERNELS = """
 kernel void spin(global volatile int *a) { while (!*a); }
 kernel void count(global int *a) { ++*a; }
 kernel void greet() { printf("device\\n"); }
+kernel void third(global float *a) { *a = 1 / (*a + 3); }
 """
 
 PYTHON = f"""
@@ -25,6 +40,7 @@ def new_buffer():
     return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(1, np.int32))
 buffer, result = new_buffer(), np.zeros(1, np.int32)
 def start_spinning():
+    count(queue, (1,), None, new_buffer()).wait()  # so that the device is up
     event = spin(queue, (1,), None, buffer)
     while event.command_execution_status > cl.command_execution_status.RUNNING:
         time.sleep(0.001)
@@ -33,6 +49,7 @@ def start_spinning():
 
 C = r"""
 #include <CL/cl.h>
+#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -44,6 +61,7 @@ int main(void) {
     int zero = 0;
     cl_device_id device;
     atexit(release);
+    if (getenv("ROUND_DOWN")) fesetround(FE_DOWNWARD);
     clGetDeviceIDs(NULL, CL_DEVICE_TYPE_GPU, 1, &device, NULL);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
@@ -66,26 +84,94 @@ def in_c(folder, body):
     return c_program(folder, C % (json.dumps(KERNELS), body))
 
 
-def interrupted(program):
-    """Ctrl-C after the program's first line of output."""
-    with subprocess.Popen([OCLFPGA, "run", program], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+def spinning_program(folder, language):
+    """It prints a line once its endless kernel has started."""
+    if language == "python":
+        return python_program(folder, "start_spinning(); print(flush=True); queue.finish()")
+    body = """
+    cl_event event;
+    cl_kernel count = clCreateKernel(program, "count", NULL);
+    cl_mem other = clCreateBuffer(context, 0, sizeof zero, NULL, NULL);
+    clSetKernelArg(count, 0, sizeof other, &other);
+    clEnqueueTask(queue, count, 0, NULL, NULL);
+    clEnqueueTask(queue, spin, 0, NULL, &event);
+    for (int status = CL_QUEUED; status > CL_RUNNING; usleep(1000))
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    puts(""), fflush(stdout), clFinish(queue);
+    """
+    return in_c(folder, body)
+
+
+def interrupted(*arguments, when=lambda: None):
+    """Ctrl-C after the program's first line of output. Every process of its own has to end."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([OCLFPGA, "run", *arguments], start_new_session=True, **pipes) as process:
         try:
             process.stdout.readline()
-            process.send_signal(signal.SIGINT)
-            return process.wait(60), process.stderr.read().decode()
+            when()
+            family = [os.pidfd_open(member) for member in _family(process.pid)]
+            os.killpg(process.pid, signal.SIGINT)
+            for member in family:
+                assert select.select([member], [], [], 60)[0]
+                os.close(member)
+            return process.wait(), process.stderr.read().decode()
         finally:
             process.kill()
 
 
-def test_ctrl_c_stops_an_endless_kernel_in_python(tmp_path):
-    status, errors = interrupted(python_program(tmp_path, "start_spinning(); print(flush=True); time.sleep(600)"))
+@pytest.mark.parametrize("language", ["python", "c"])
+@pytest.mark.parametrize(
+    ("device", "target"), [("emu", "microblaze-v"), ("emu", "microblaze"), ("rtl", "microblaze-v")]
+)
+def test_ctrl_c_stops_an_endless_kernel(tmp_path, language, device, target):
+    require(target, device)
+    program = spinning_program(tmp_path, language)
+    status, errors = interrupted("--device", device, "--target", target, program)
     assert status == -signal.SIGINT
-    assert errors.endswith("KeyboardInterrupt\n")
+    assert errors.endswith("KeyboardInterrupt\n") if language == "python" else "Traceback" not in errors
 
 
-def test_ctrl_c_stops_an_endless_kernel_in_c(tmp_path):
-    body = 'clEnqueueTask(queue, spin, 0, NULL, NULL); puts(""); fflush(stdout); clFinish(queue);'
-    assert interrupted(in_c(tmp_path, body)) == (-signal.SIGINT, "")
+def test_ctrl_c_stops_a_board(tmp_path):
+    def await_the_start():
+        while WORD.unpack_from(terminal.board.memory, SUBMITTED - MEMORY_BASE) != (2,):
+            time.sleep(0.05)
+
+    with Terminal(SimulatedBoard(rtl_library())) as terminal:
+        status, _ = interrupted("--device", terminal.device, spinning_program(tmp_path, "c"), when=await_the_start)
+        with closing(SerialLink(terminal.port, watch=True)) as link:
+            assert (status, link.read_register(ControlRegister.RUN)) == (-signal.SIGINT, 0)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "start_spinning(); print(flush=True); time.sleep(600)",
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        with ThreadPoolExecutor() as pool:
+            waiting = pool.submit(start_spinning().wait)
+            time.sleep(0.5); print(flush=True); waiting.result()
+        """,
+    ],
+    ids=["no thread waits", "another thread waits"],
+)
+def test_ctrl_c_outside_an_opencl_call(tmp_path, body):
+    status, errors = interrupted(python_program(tmp_path, body))
+    assert (status, errors.splitlines()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
+
+
+def test_waves_can_be_read_after_ctrl_c_in_c(tmp_path):
+    waves, trace = tmp_path / "w.fst", tmp_path / "trace"
+
+    def await_an_instruction():
+        while trace.read_text().count("\n") < 3:
+            time.sleep(0.05)
+
+    options = ["--device", "rtl", "--cores", "1", "--waves", waves, "--trace", trace]
+    assert interrupted(*options, spinning_program(tmp_path, "c"), when=await_an_instruction)[0] == -signal.SIGINT
+    _, header_bytes, first_time, last_time = struct.unpack_from(">BQQQ", waves.read_bytes())  # written last
+    assert header_bytes == 329
+    assert first_time < last_time
 
 
 def test_an_interrupted_wait_raises_the_handlers_exception_and_the_device_goes_on(tmp_path):
@@ -114,6 +200,39 @@ def test_python_exits_with_work_in_flight(tmp_path):
     """
     result = oclfpga("run", python_program(tmp_path, body))
     assert (result.returncode, result.stderr) == (3, "")
+
+
+def test_python_exits_while_a_daemon_thread_is_in_a_call(tmp_path):
+    """The thread wakes inside the call, to find Python shutting down."""
+    body = """
+    import threading
+    from oclfpga.runtime.opencl.queue import Queue
+    class SlowShutdown:
+        def __del__(self, sleep=time.sleep):
+            sleep(0.3)
+    def stay(_):
+        inside.set()
+        while True:
+            time.sleep(0.01)
+    sys.slow, inside, Queue.finish = SlowShutdown(), threading.Event(), stay
+    threading.Thread(target=queue.finish, daemon=True).start()
+    inside.wait()
+    """
+    result = oclfpga("run", python_program(tmp_path, body))
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_c_programs_rounding_mode_does_not_reach_its_kernels(tmp_path):
+    body = r"""
+    float result;
+    cl_kernel third = clCreateKernel(program, "third", NULL);
+    clSetKernelArg(third, 0, sizeof buffer, &buffer);
+    clEnqueueTask(queue, third, 0, NULL, NULL);
+    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof result, &result, 0, NULL, NULL);
+    printf("%a\n", result);
+    """
+    result = oclfpga("run", in_c(tmp_path, body), env=os.environ | {"ROUND_DOWN": "1"})
+    assert float.fromhex(result.stdout.split()[0]) == np.float32(1) / np.float32(3)
 
 
 def test_c_prints_in_order_forks_and_exits_with_work_in_flight(tmp_path):
@@ -153,18 +272,47 @@ def test_a_forked_child_gets_errors_from_old_objects_and_a_device_of_its_own(tmp
     assert result.returncode == 0
 
 
+def test_a_child_forked_while_other_threads_hold_the_devices_locks_ends(tmp_path):
+    body = """
+    import threading
+    from oclfpga.runtime.opencl.context import Context
+    driver, held = Context.of(context.int_ptr).scheduler.driver, threading.Barrier(2)
+    def hold():
+        with driver._memory._lock, driver.link._board.jobs_changed:
+            held.wait(), held.wait()
+    threading.Thread(target=hold).start()
+    held.wait()
+    if os.fork() == 0:
+        signal.alarm(30)
+        try:
+            new_buffer()
+        except cl.RuntimeError as error:
+            sys.exit(-error.code)
+    held.wait()
+    print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert oclfpga("run", python_program(tmp_path, body)).stdout == "5\n"
+
+
 @pytest.mark.parametrize("rounds", [3000, pytest.param(100_000, marks=pytest.mark.full)])
 def test_memory_stays_flat(tmp_path, rounds):
-    """The buffers add up to many times the device's memory."""
+    """The buffers add up to many times the device's memory, which has the same room after them as before."""
     body = f"""
+    from oclfpga.runtime.opencl.context import Context
+    memory = Context.of(context.int_ptr).scheduler.driver._memory
     def measure(rounds):
         for _ in range(rounds):
             count(queue, (1,), None, new := cl.Buffer(context, 0, 1 << 20)).wait()
-        return sys.getallocatedblocks(), int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+        del new
+        queue.finish()
+        memory._take_back()
+        resident_bytes = int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+        return np.array([sys.getallocatedblocks(), resident_bytes, memory._data.largest])
     before, after = measure(2500), measure({rounds})
-    print(after[0] - before[0], after[1] - before[1])
+    print(*after - before)
     """
     result = oclfpga("run", python_program(tmp_path, body))
-    blocks, resident_bytes = map(int, result.stdout.split())
+    blocks, resident_bytes, device_bytes = map(int, result.stdout.split())
     assert blocks < 1000
     assert resident_bytes < 2 << 20
+    assert device_bytes == 0

@@ -1,6 +1,7 @@
 """Waveforms and instruction traces of chosen launches."""
 
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +46,16 @@ def test_a_bad_choice_is_refused(launches):
 def test_a_file_that_cannot_be_written_is_named(tmp_path, kind):
     with pytest.raises(LinkError, match=r"cannot write .*absent/file: No such file"):
         RecordingDriver(SOC, Recording(**{kind: tmp_path / "absent" / "file"}))
+
+
+def test_a_full_disk_ends_the_trace_and_not_the_launches(capsys):
+    assert len(three_launches(RecordingDriver(SOC, Recording(trace=Path("/dev/full"))))) == 3
+    assert capsys.readouterr().err.count("the trace ends early: cannot write /dev/full: No space left") == 1
+
+
+def test_a_choice_that_no_launch_meets_is_named(tmp_path, capsys):
+    three_launches(RecordingDriver(SOC, Recording(trace=tmp_path / "trace", launches="4,third")))
+    assert "--launches 4,third chose none of the 3 launches" in capsys.readouterr().err
 
 
 def test_a_trace_has_the_chosen_launch_with_its_results_and_lines(tmp_path):
