@@ -84,7 +84,9 @@ def compile_source(
     program: Program, devices: Handles, options: int, headers: Handles, names: int, callback: int, data: int
 ) -> None:
     require(bool(names) == bool(headers.length), cl.INVALID_VALUE)
-    named = zip(map(_text, load_words(names, headers.length) if names else ()), headers.objects(Program), strict=True)
+    pointers = load_words(names, headers.length) if names else ()
+    require(all(pointers), cl.INVALID_VALUE)
+    named = zip(map(_text, pointers), headers.objects(Program), strict=True)
     with _building(program, devices, callback, data):
         program.compile(_text(options), dict(reversed(list(named))))  # the first of a name wins
 

@@ -13,7 +13,7 @@ def array(*items):
     return (ctypes.c_size_t * len(items))(*(getattr(item, "int_ptr", item) for item in items))
 
 
-def _word(argument):
+def word(argument):
     if isinstance(argument, np.ndarray):
         return ctypes.c_void_p(argument.ctypes.data)
     if isinstance(argument, tuple | list):
@@ -28,11 +28,11 @@ def _name(code):
 
 def status(name, *arguments):
     """The name of the status that a call returns."""
-    return _name(_loader[name](*map(_word, arguments)))
+    return _name(_loader[name](*map(word, arguments)))
 
 
 def create(name, *arguments):
     """A handle or None, and the name of the status."""
     function, code = _loader[name], ctypes.c_int(1)
     function.restype = ctypes.c_void_p
-    return function(*map(_word, arguments), ctypes.byref(code)), _name(code.value)
+    return function(*map(word, arguments), ctypes.byref(code)), _name(code.value)
