@@ -4,19 +4,18 @@ import hashlib
 import json
 import time
 from collections import defaultdict
-from dataclasses import asdict
 from math import prod
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oclfpga.backend.elf import Elf
 from oclfpga.hw.boards import Board
 from oclfpga.hw.registers import Counter
-from oclfpga.hw.simulator import CYCLE_KINDS
+from oclfpga.hw.simulator import CYCLE_KINDS, PROFILE_RECORD
 from oclfpga.hw.soc import Soc
 from oclfpga.runtime.driver import Completion, Driver, Launch
+from oclfpga.runtime.driver_faults import source_lines
 from oclfpga.runtime.links.rtl import RtlLink
 from oclfpga.runtime.profile.summary import KINDS, LaunchRecord
 
@@ -37,32 +36,42 @@ class _SamplingLink(RtlLink):
         self.by_address: dict[int, Counts] = defaultdict(lambda: np.zeros(len(_BUSY_KINDS), np.uint64))
         self.samples = np.zeros((_MOST_SAMPLES, self.soc.cores, len(_BUSY_KINDS)), np.uint64)
         self.sample_cycles = _FIRST_SAMPLE_CYCLES
+        self.elapsed = 0
         self._began = self.simulator.cycle
-
-    @property
-    def elapsed(self) -> int:
-        return self.simulator.cycle - self._began
+        self._taken: list[tuple[int, NDArray[np.void]]] = []  # with their samples' numbers; not yet summed
 
     def await_interrupt(self, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
+        self.elapsed = self.simulator.cycle - self._began
         while True:
             if self.elapsed >= _MOST_SAMPLES * self.sample_cycles:
+                self._sum()
                 merged = self.samples[::2] + self.samples[1::2]
                 self.samples = np.concatenate([merged, np.zeros_like(merged)])
                 self.sample_cycles *= 2
             index, used = divmod(self.elapsed, self.sample_cycles)
             raised = self.simulator.run(min(self.sample_cycles - used, _LONGEST_RUN_CYCLES))
+            self.elapsed = self.simulator.cycle - self._began
             if raised or self.elapsed % self.sample_cycles == 0:
-                self._take(index)
+                self._taken.append((index, self.simulator.take_profile()))
             if raised or time.monotonic() >= deadline:
+                self._sum()
                 return raised
 
-    def _take(self, index: int) -> None:
-        records = self.simulator.take_profile()
-        records = records[records["core"] < self.soc.cores]
+    def _sum(self) -> None:
+        if not self._taken:
+            return
+        indices, parts = zip(*self._taken, strict=True)
+        self._taken = []
+        records = np.frombuffer(b"".join(parts), PROFILE_RECORD)
+        on_device = records["core"] < self.soc.cores
+        samples, records = np.repeat(indices, list(map(len, parts)))[on_device], records[on_device]
         cycles = records["cycles"][:, _BUSY_KINDS]
-        np.add.at(self.samples[index], records["core"], cycles)
-        for address, counts in zip(records["pc"].tolist(), cycles, strict=True):
+        np.add.at(self.samples, (samples, records["core"]), cycles)
+        addresses, rows = np.unique(records["pc"], return_inverse=True)
+        sums = np.zeros((len(addresses), len(_BUSY_KINDS)), np.uint64)
+        np.add.at(sums, rows, cycles)
+        for address, counts in zip(addresses.tolist(), sums, strict=True):
             self.by_address[address] += counts
 
 
@@ -72,7 +81,7 @@ class ProfilingDriver(Driver):
         super().__init__(self._link)
         self._records = records
         self._before: dict[Counter, int] = {}
-        self._lines: dict[bytes, dict[int, str]] = {}  # by ELF file
+        self._longest: dict[str, dict[str, int]] = {}  # the cycles of a launch, by program and kernel
 
     def submit(self, launch: Launch) -> None:
         self._before = self._counters()
@@ -85,7 +94,7 @@ class ProfilingDriver(Driver):
             self._link.simulator.record()
             if not completion.fault:
                 with self._records.open("ab", buffering=0) as file:  # one write, since processes share the file
-                    file.write(json.dumps(asdict(self._record(completion))).encode() + b"\n")
+                    file.write(json.dumps(vars(self._record(completion))).encode() + b"\n")
         return completion
 
     def _counters(self) -> dict[Counter, int]:
@@ -96,17 +105,18 @@ class ProfilingDriver(Driver):
         launch, link = completion.launch, self._link
         samples = link.samples[: -(-link.elapsed // link.sample_cycles)]
         elf, info, base = launch.program.image.elf, launch.kernel.info, self.load(launch.program)
-        is_new = elf not in self._lines
-        if is_new:
-            self._lines[elf] = Elf(elf).source_lines()
+        program, places = hashlib.sha256(elf).hexdigest(), source_lines(elf)
+        is_new, longest = program not in self._longest, self._longest.setdefault(program, {})
+        if is_longest := completion.cycles > longest.get(info.name, 0):
+            longest[info.name] = completion.cycles
         lines: dict[str, Counts] = {}
         for address, counts in link.by_address.items():
-            place = self._lines[elf].get(address - base, "")
+            place = places.get(address - base, "")
             lines[place] = lines.get(place, np.uint64(0)) + counts
         after = self._counters()
         return LaunchRecord(
             kernel=info.name,
-            program=hashlib.sha256(elf).hexdigest(),
+            program=program,
             source=launch.source.decode("utf-8-sig", "replace") if is_new else "",
             block=list(info.block),
             block_reason=info.block_reason,
@@ -119,5 +129,5 @@ class ProfilingDriver(Driver):
             },
             lines={place: counts.tolist() for place, counts in lines.items()},
             sample_cycles=link.sample_cycles,
-            timeline=samples.swapaxes(0, 1).tolist(),
+            timeline=samples.swapaxes(0, 1).tolist() if is_longest else [],
         )

@@ -46,7 +46,7 @@ class LaunchRecord:
     counters: dict[str, int]
     lines: dict[str, list[int]]  # by `file:line`, or "" for code that has no line
     sample_cycles: int
-    timeline: list[list[list[int]]]  # by core and sample
+    timeline: list[list[list[int]]]  # by core and sample; only with a kernel's longest launch so far
 
 
 @dataclass(frozen=True)
