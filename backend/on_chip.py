@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,16 +126,14 @@ def build_image(application: Application, program: Program, soc: Soc, single_cpu
 def _own_headers(sources: Sequence[Path], includes: Sequence[Path]) -> list[Path]:
     """By clang's preprocessor, which is there for both targets."""
     scanner = Clang(fpu=False)
-    flags = ("-MM", "-MG", "-MTall", "-w", *(f"-I{_literal(str(folder))}" for folder in includes))
-    headers = []
+    searched = [f"-I{_literal(str(folder))}" for folder in includes]
+    # Only with -MM does it go on past a missing header, but that rule turns a path's backslashes into slashes.
+    flags = ("-MM", "-MG", "-w", "-Xclang", "-header-include-file", "-Xclang", "headers", *searched)
     with scratch_folder(common_files(Soc())) as folder:
         for source in sources:
             run_steps([scanner.compile(_literal(str(source)), flags, "rule")], folder, scanner.places())
-            rule = os.fsdecode((folder / "rule").read_bytes()).replace("\\\n", " ").replace("$$", "$")
-            lexer = shlex.shlex(rule, posix=True)
-            lexer.whitespace_split, lexer.quotes, lexer.commenters = True, "", ""
-            headers += [Path(os.path.normpath(word)) for word in lexer if os.path.isabs(word) and os.path.isfile(word)]
-    return headers
+        lines = re.sub(rb"\\(.)", rb"\1", (folder / "headers").read_bytes()).splitlines()
+    return [Path(os.path.normpath(os.fsdecode(line))) for line in lines if os.path.isabs(line)]
 
 
 def _literal(path: str) -> str:
