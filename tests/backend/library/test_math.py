@@ -50,12 +50,7 @@ def test_three_lanes(ocl_queue, name):
 @pytest.mark.full
 @pytest.mark.parametrize("name", sorted(accuracy.BOUNDS))
 def test_vectors(ocl_queue, name):
-    check(
-        ocl_queue,
-        [call for call in calls_of(name) if width(call.overload.result) in (2, 8)],
-        200,
-        accuracy.BOUNDS[name],
-    )
+    check(ocl_queue, [call for call in calls_of(name) if width(call.overload.result) in (2, 8)], 200)
 
 
 def test_half_and_native_forms(ocl_queue):

@@ -30,7 +30,6 @@ BOUNDS = {
 }
 # The specification bounds neither, and leaves `native_` to us. Their errors count in ulps of at least 1.
 BOUNDS |= {"lgamma": 16, "lgamma_r": 16}
-HALF_BOUND = 8192
 
 
 def _widen(number):
@@ -208,7 +207,5 @@ def worst(call, arguments, results):
     """The largest error, and a sentence on where it is."""
     error = errors(call.name, arguments, results)
     place = np.unravel_index(error.argmax(), error.shape)
-    values = [np.broadcast_to(array, error.shape)[place].item() for array in (*arguments, *results)]
-    return error[
-        place
-    ], f"{call} of {values[: len(arguments)]} gives {values[len(arguments) :]}: {error[place]:.2f} ulp"
+    given, got = ([np.broadcast_to(each, error.shape)[place].item() for each in side] for side in (arguments, results))
+    return error[place], f"{call} of {given} gives {got}: {error[place]:.2f} ulp"
