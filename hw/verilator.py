@@ -57,9 +57,12 @@ def environment() -> dict[str, str]:
 
 def run_tool(command: Sequence[str | Path], directory: Path) -> str:
     """Run Verilator or its compiler, and give what it printed."""
+    beside = require_verilator().parent / command[0]  # PATH cannot hold a folder with a colon in its name
+    # Verilator would expand a `$` in the folder's name.
+    words = [Path(word).relative_to(directory) if directory in Path(word).parents else word for word in command[1:]]
     try:
         result = subprocess.run(
-            command,
+            [beside if beside.exists() else command[0], *words],
             cwd=directory,
             env=environment(),
             stdin=subprocess.DEVNULL,

@@ -98,7 +98,8 @@ def saved_every_way(data):
 
 def succeeds(*arguments, **keywords):
     result = oclfpga(*arguments, errors="surrogateescape", **keywords)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
+    assert [line for line in result.stderr.splitlines() if "building the simulator" not in line] == []
     return result.stdout
 
 
@@ -158,8 +159,10 @@ class Project:
     def run_on_chip(self):
         return succeeds("run", "--", self.output, Path(self.kernel).name, **self.place)
 
-    def run_from_python(self):
-        return succeeds("run", "--soc", self.soc, "--", self.python_host, self.kernel, self.include, **self.place)
+    def run_from_python(self, *options):
+        return succeeds(
+            "run", "--soc", self.soc, *options, "--", self.python_host, self.kernel, self.include, **self.place
+        )
 
 
 def check(tmp_path, name, save, target=Target.MICROBLAZE_V):
@@ -188,3 +191,24 @@ def test_each_way_of_saving(tmp_path, way):
 @pytest.mark.parametrize("name", [*NAMES, os.fsdecode(b"caf\xe9")], ids=ascii)
 def test_each_name(tmp_path, name):
     check(tmp_path, name, bytes)
+
+
+@pytest.mark.full
+def test_an_empty_cache_with_such_a_name_on_rtl(tmp_path):
+    project = Project(tmp_path, ALL_NAMES, saved_every_way)
+    project.place["env"]["XDG_CACHE_HOME"] = project.folder / f"{ALL_NAMES} empty"
+    assert project.run_from_python("--device", "rtl", "--cores", "1") == "1" + OUTPUT[1:]
+
+
+@pytest.mark.full
+def test_an_error_and_a_fault_name_the_file_as_it_is(tmp_path):
+    project = Project(tmp_path, ALL_NAMES, saved_every_way)
+    kernel = project.folder / project.kernel
+    kernel.write_bytes(saved_every_way(KERNEL.replace(b"out[i]", b"(out = 0)[i]")))
+    project.compile("--host", project.c_host)
+    assert (
+        f"failed at {project.kernel}:6: " in oclfpga("run", "--", project.output, kernel.name, **project.place).stderr
+    )
+    kernel.write_bytes(saved_every_way(KERNEL.replace(b"SQUARE(i)", b"SQUARE(j)")))
+    log = oclfpga("compile", "-I", project.include, "--", project.kernel, **project.place).stderr
+    assert log.startswith(f"{project.kernel}:6:21: error: use of undeclared identifier 'j'")
