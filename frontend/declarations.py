@@ -4,7 +4,7 @@ from pycparser import c_ast
 
 from . import attributes, constants, declarators, expressions, functions, initializers, objects, records, tree
 from .conversions import compatible, element, innermost, is_complete
-from .diagnostics import Position, Refusal
+from .diagnostics import Position, Refusal, as_written
 from .scope import Broken, Context, Qualified, Symbol
 from .syntax import Node
 from .types import EVENT, HALF, Array, Record, Space
@@ -44,7 +44,8 @@ def directive(cx: Context, node: Node) -> None:
     if isinstance(node, c_ast.Pragma):
         attributes.pragma(cx, node)
     elif isinstance(node, c_ast.StaticAssert) and not expressions.integer(cx, node.cond, "a static assertion"):
-        raise Refusal(node.coord, "static assertion failed" + (f": {node.message.value[0]}" if node.message else ""))
+        reason = f": {as_written(' '.join(node.message.value))}" if node.message else ""
+        raise Refusal(node.coord, f"static assertion failed{reason}")
 
 
 def bind(cx: Context, name: str, symbol: Symbol, position: Position) -> None:

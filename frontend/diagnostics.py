@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+_LONGEST_QUOTED = 200
+
 
 class Position(NamedTuple):
     """The column counts in the preprocessed text. `report` finds the one in the user's file."""
@@ -65,6 +67,11 @@ class Log:
         if self.warnings < self.MAX_WARNINGS:
             self.warnings += 1
             self.entries.append([Diagnostic("warning", position, message)])
+
+
+def as_written(token: str) -> str:
+    """For a message. Preprocessed text has a character for each byte."""
+    return token[:_LONGEST_QUOTED].encode("latin-1").decode(errors="replace") + "..." * (len(token) > _LONGEST_QUOTED)
 
 
 def suggestion(name: str, candidates: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from pycparser import c_ast
 from pycparser.c_lexer import Token
 from pycparser.c_parser import _ASSIGNMENT_OPS, _BINARY_PRECEDENCE, _DECL_START, _STARTS_EXPRESSION, CParser
 
-from .diagnostics import Position, Refusal
+from .diagnostics import Position, Refusal, as_written
 from .syntax import CastOperand, Node
 
 _PREFIXES = {"AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT", "PLUSPLUS", "MINUSMINUS"}
@@ -92,17 +92,16 @@ class ExpressionParser(CParser):  # type: ignore[misc]
     def fail(self, message: str) -> NoReturn:
         token = self._peek()
         if token.type == "INVALID":
-            text = token.value.encode("latin-1").decode(errors="replace")
+            text = as_written(token.value)
             message = f"missing terminating {text[0]} character" if text[0] in "\"'" else f"unexpected {text!r}"
         raise Refusal(self._tok_coord(token), message)
 
     def expected(self, what: str) -> NoReturn:
         token, previous = self._peek(), self.tokens[self.index - 1]
         if what == "';'" and token.lineno != previous.lineno and token.type != "INVALID":
-            raise Refusal(self._tok_coord(previous), f"expected ';' after '{previous.value}'")
-        self.fail(
-            f"expected {what} " + ("at the end of the file" if token.type == "EOF" else f"before '{token.value}'")
-        )
+            raise Refusal(self._tok_coord(previous), f"expected ';' after '{as_written(previous.value)}'")
+        place = "at the end of the file" if token.type == "EOF" else f"before '{as_written(token.value)}'"
+        self.fail(f"expected {what} {place}")
 
     def _starts_expression(self, tok: Token | None = None) -> bool:
         kind = self._peek_type()

@@ -150,15 +150,15 @@ def _named(data: bytes, name: str) -> bytes:
 
 
 def _arguments(source: Source, given: list[str]) -> list[str]:
-    options, own_folder = source.options, os.path.dirname(source.name)
+    options, own_folder = source.options, os.path.dirname(source.name) or "."
     words = [*_LANGUAGE, f"-cl-std={options.language}", *_DIAGNOSTICS, *_HARMLESS]
     words += ["-w"] * (not options.warnings) + ["-Werror"] * options.warnings_as_errors
-    quoted = [*given, own_folder] if own_folder else []
-    for flag, paths in (("-iquote", quoted), ("-I", [*given, *options.include_dirs, own_folder or "."])):
+    quoted = [] if source.name.startswith("<") else [*given, own_folder]  # a name like <source> is no file's
+    for flag, paths in (("-iquote", quoted), ("-I", [*given, *options.include_dirs, own_folder])):
         for path in paths:  # to clang, @ starts a file of options, and = the system's root
             words += [flag, os.path.join(".", path) if path.startswith(("@", "=")) else path]
-    own = {re.split("[=(]", define)[0] for define in options.defines}
-    words += [f"-D{name}={value}" for name, value in macros.predefined(options).items() if name not in own]
+    words += [f"-D{name}={value}" for name, value in macros.predefined(options).items()]
+    words += ["-U" + re.split("[=(]", define)[0] for define in options.defines]  # the user's own replace those
     return words + [f"-D{define}" for define in options.defines]
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
+from unicodedata import category
 
 from pycparser.c_lexer import Token
 
@@ -48,6 +49,11 @@ def render(diagnostics: Sequence[Diagnostic], sources: Sequence[Preprocessed]) -
 
 def _tokens(text: str) -> list[Token]:
     return tokenize(text, Log(), pragmas=False, deepest=len(text))
+
+
+def _printable(text: str) -> str:
+    """Without what a terminal would obey, or UTF-8 cannot hold."""
+    return "".join("?" if category(character) in ("Cc", "Cs") else character for character in text)
 
 
 class _Places:
@@ -112,7 +118,7 @@ class _Places:
 
     def _quote(self, position: Position, message: str) -> str:
         file, number, column = position
-        head = f"{file}:{number}:{column}: {message}\n".encode(errors="replace").decode()
+        head = _printable(f"{file}:{number}:{column}: {message}") + "\n"
         lines = self._lines(file)
         if not 0 < number <= len(lines) or column > len(lines[number - 1]) + 1:
             return head
@@ -121,7 +127,7 @@ class _Places:
         start = len(before.expandtabs())
         text = (before + after).expandtabs().rstrip()
         cut = max(start - _QUOTED_WIDTH // 2, 0) if len(text) > _QUOTED_WIDTH else 0
-        text = "".join(c if c.isprintable() else "?" for c in text[cut : cut + _QUOTED_WIDTH])
+        text = _printable(text[cut : cut + _QUOTED_WIDTH])
         return f"{head}{number:5} | {text}\n      | {' ' * (start - cut)}^\n"
 
     def _read(self, file: str) -> list[bytes]:

@@ -67,6 +67,15 @@ def test_odd_paths(folder, tmp_path, monkeypatch):
     assert "constant int y =  z;" in log
 
 
+@pytest.mark.parametrize(("name", "found"), [("k.cl", "beside"), ("./k.cl", "beside"), ("<source>", "searched")])
+def test_quotes_look_beside_a_file_first(name, found, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    os.mkdir("include")
+    (tmp_path / "h.h").write_text("constant int beside = 1;")
+    (tmp_path / "include/h.h").write_text("constant int searched = 1;")
+    assert unit('#include "h.h"', "-I include", name).constants[0].name == found
+
+
 def test_given_headers_come_first_and_leave_no_trace_of_where_they_were_put(tmp_path, monkeypatch):
     (tmp_path / "é").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "é"))
@@ -135,7 +144,7 @@ def test_macros_follow_the_options():
     assert not any(defined(name, plain) for name in absent)
     assert value("__OPENCL_C_VERSION__", options="-cl-std=CL1.1") == 110
     assert value("__OPENCL_C_VERSION__ < CL_VERSION_2_0") == 1
-    assert value("M_PI", options="-DM_PI=3 -Werror") == 3
+    assert value("M_PI + CL_VERSION_1_0", options="-DM_PI=3 -DCL_VERSION_1_0=2 -cl-std=CL1.0 -Werror") == 5
     assert value("sizeof(1.0)", options="-cl-single-precision-constant") == 4
 
 

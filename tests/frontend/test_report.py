@@ -142,6 +142,7 @@ def test_stored_text_still_gives_file_and_line():
 
 def test_control_characters_do_not_reach_the_terminal():
     assert "\x1b" not in errors("int x; // \x1b[2J")
+    assert 'static assertion failed: "é?[2J"' in errors('_Static_assert(0, "é\x1b[2J");')
 
 
 def test_a_store_that_would_be_lost_is_refused():
