@@ -20,7 +20,7 @@ _TRAPS: dict[int, str] = {
     Trap.DIVERGENT_BARRIER: "only some work-items of a group reached a barrier",
     Trap.TOO_MANY_GROUPS: "the range has more than 4294967295 work-groups",
 }
-_NO_LINE = ", in a library call or after overrunning a private array; `oclfpga run --check` finds the line"
+_NO_LINE = ", in a library call, or after an overrun of a private array, which `oclfpga run --check` finds"
 
 
 @dataclass(frozen=True)

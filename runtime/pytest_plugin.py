@@ -59,7 +59,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "ocl_queue" not in metafunc.fixturenames:
         return
     from oclfpga.hw.soc import SocError
-    from oclfpga.runtime.links import LinkError, check_device
+    from oclfpga.runtime.links import LinkError, anchored, check_device
     from oclfpga.runtime.settings import choose_soc
 
     setups: dict[str, object] = {}
@@ -73,7 +73,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             soc = choose_soc(file and Path(file), target, cores)
         except (LinkError, SocError) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        setups[f"{device}-{soc.target}-{soc.cores}" + (f"-{Path(file).stem}" if file else "")] = device, soc
+        name = f"{device}-{soc.target}-{soc.cores}" + (f"-{Path(file).stem}" if file else "")
+        setups[name] = anchored(device), soc
     metafunc.parametrize("ocl_queue", list(setups.values()), ids=list(setups), indirect=True)
 
 
@@ -83,16 +84,19 @@ def ocl_queue(request: pytest.FixtureRequest) -> pyopencl.CommandQueue:
     import pyopencl
 
     from oclfpga.runtime.in_process import close_device, open_queue, profiling_queue, queue_on
-    from oclfpga.runtime.links import open_link
+    from oclfpga.runtime.links import LinkError, open_link
 
     device, soc = request.param
-    if device.startswith("rtl") and "ocl_cycles" in request.fixturenames:
-        # On a shared device, earlier tests would move the counts.
-        queue = queue_on(open_link(device, soc), "rtl")
-        request.addfinalizer(lambda: close_device(queue))
-        return queue
-    if soc:
-        return open_queue(device, soc)
+    try:
+        if device.startswith("rtl") and "ocl_cycles" in request.fixturenames:
+            # On a shared device, earlier tests would move the counts.
+            queue = queue_on(open_link(device, soc), "rtl")
+            request.addfinalizer(lambda: close_device(queue))
+            return queue
+        if soc:
+            return open_queue(device, soc)
+    except LinkError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
     name = device.removeprefix(OTHER_PLATFORM)
     for platform in pyopencl.get_platforms():
         if name.lower() in platform.name.lower():

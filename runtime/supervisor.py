@@ -1,5 +1,6 @@
 """Starting the user's program, with its arguments, streams, signals and exit status passed through."""
 
+import ctypes
 import errno
 import os
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 GRACE_SECONDS = 0.5  # from SIGTERM to SIGKILL
+_PR_SET_CHILD_SUBREAPER = 36
 _FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)  # which sends them to the program too
 _PASSED_ON = (*_FROM_TERMINAL, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
@@ -48,29 +50,48 @@ def supervise(
     command: Sequence[str], environment: Mapping[str, str], timeout: float | None, grace: float = GRACE_SECONDS
 ) -> int | None:
     """The exit status, negative for a signal, or None if the program had to be stopped."""
-    try:
-        process = subprocess.Popen(command, env=environment, close_fds=False)
-    except OSError as error:
-        raise _cannot_run(command[0], error) from None
+    # Orphans come to this process, where a time-out finds them. A shell may have left it children of its own.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    spared = set(_family(os.getpid()))
+    process: subprocess.Popen[bytes] | None = None
+    early: list[int] = []
 
     def pass_on(number: int, _: object) -> None:
-        if number not in _FROM_TERMINAL or not _in_foreground():
+        if not process:
+            early.append(number)
+        elif number not in _FROM_TERMINAL or not _in_foreground():
             process.send_signal(number)
 
-    handlers = {number: signal.signal(number, pass_on) for number in _PASSED_ON}
+    # These come first, or a signal could end this process alone. One that is ignored, as by nohup, stays so.
+    heeded = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, pass_on) for number in heeded}
     try:
-        return process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        family = list(_family(process.pid))
-        _send(family, signal.SIGTERM)
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(grace)
-        _send(family, signal.SIGKILL)
-        process.wait()
-        return None
+        process = _start(command, environment)
+        while early:
+            process.send_signal(early.pop(0))
+        return _wait(process, timeout, grace, spared)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def _start(command: Sequence[str], environment: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(command, env=environment, close_fds=False)
+    except OSError as error:
+        raise _cannot_run(command[0], error) from None
+
+
+def _wait(process: subprocess.Popen[bytes], timeout: float | None, grace: float, spared: set[int]) -> int | None:
+    try:
+        return process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        _send(set(_family(os.getpid())) - spared, signal.SIGTERM)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(grace)
+        _send(set(_family(os.getpid())) - spared, signal.SIGKILL)
+        process.wait()
+        return None
 
 
 def exit_like(status: int) -> NoReturn:
@@ -111,7 +132,7 @@ def _family(root: int) -> Iterator[int]:
         unvisited += children.get(process, [])
 
 
-def _send(processes: Sequence[int], number: int) -> None:
+def _send(processes: set[int], number: int) -> None:
     for process in processes:
         with suppress(ProcessLookupError, PermissionError):
             os.kill(process, number)

@@ -33,8 +33,8 @@ def test_signals_pass_through(options):
     assert process.returncode == -signal.SIGTERM
 
 
-def test_a_timeout_ends_the_program_and_its_children():
-    result = oclfpga("run", "--timeout", "1", "sh", "-c", "trap '' TERM; sleep 1000 & wait")
+def test_a_timeout_ends_the_program_its_children_and_their_orphans():
+    result = oclfpga("run", "--timeout", "1", "sh", "-c", "trap '' TERM; (sleep 1000 &); sleep 1000 & wait")
     assert (result.returncode, result.stderr) == (124, "oclfpga: sh ran out of time, and was stopped\n")
 
 

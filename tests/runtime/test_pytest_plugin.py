@@ -42,6 +42,8 @@ def test_options_choose_the_devices(run_pytest):
 
 def test_a_wrong_option_is_named(run_pytest):
     assert "cores must be a whole number from 1 to 16, not 'x'" in run_pytest("--ocl-cores=x")
+    output = run_pytest("-k", "test_device", "--ocl-device=serial:absent")
+    assert re.search(r"_\ncannot open /.*/absent: No such file or directory\n=", output)
 
 
 def test_cycles_are_stored_under_xdist_and_then_checked(run_pytest, tmp_path):

@@ -71,11 +71,17 @@ def test_a_user_event_holds_back_its_queue_alone(digits):
     assert digits.read() == 123
 
 
-def test_out_of_order_commands_pass_each_other_but_not_a_barrier(digits):
+def held_out_of_order(digits):
+    """A queue in which the digit 2 waits for a user event."""
     context = digits.queue.context
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
     gate = cl.UserEvent(context)
     digits.append(2, queue, after=[gate])
+    return queue, gate
+
+
+def test_out_of_order_commands_pass_each_other_but_not_a_barrier(digits):
+    queue, gate = held_out_of_order(digits)
     first = digits.append(1, queue)
     cl.enqueue_barrier(queue)
     digits.append(3, queue)
@@ -87,10 +93,7 @@ def test_out_of_order_commands_pass_each_other_but_not_a_barrier(digits):
 
 
 def test_each_marker_of_an_out_of_order_queue_follows_all_before_it(digits):
-    context = digits.queue.context
-    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
-    gate = cl.UserEvent(context)
-    digits.append(2, queue, after=[gate])
+    queue, gate = held_out_of_order(digits)
     markers = [cl.enqueue_marker(queue) for _ in range(2)]
     digits.append(1, queue).wait()
     assert [marker.command_execution_status for marker in markers] == [STATUS.QUEUED] * 2
