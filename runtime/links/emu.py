@@ -9,8 +9,15 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Condition
 
-from unicorn import UC_PROT_ALL, UC_PROT_EXEC, UC_PROT_NONE, UC_PROT_READ, UC_PROT_WRITE
-from unicorn.unicorn_py3.unicorn import Uc
+from unicorn import (
+    UC_ERR_READ_PROT,
+    UC_ERR_WRITE_PROT,
+    UC_PROT_ALL,
+    UC_PROT_EXEC,
+    UC_PROT_NONE,
+    UC_PROT_READ,
+    UC_PROT_WRITE,
+)
 
 from oclfpga.backend.protocol import PROGRAM_BASE
 from oclfpga.hw.registers import (
@@ -100,7 +107,7 @@ class _HostCore(EmulatedCore):
         self._devices = [_DeviceCore(board, number) for number in range(board.soc.cores)]
         self._cpu.mem_map_ptr(MEMORY_BASE, board.soc.memory_bytes, UC_PROT_ALL, board.memory)
         self._cpu.mem_map_ptr(UNCACHED_BASE, board.soc.memory_bytes, _DATA, board.memory)
-        self._hook_outside(range(MEMORY_BASE, MEMORY_BASE + board.soc.memory_bytes))
+        self._hook_outside(range(board.soc.memory_bytes))
         self._given: list[tuple[_DeviceCore, int]] = []  # jobs that have yet to start
         self._reads[HostRegister.EVENT_WAIT] = self._await_events
         self._writes |= {
@@ -186,7 +193,7 @@ class _DeviceCore(EmulatedCore):
             self._cpu.mem_protect(UNCACHED_BASE, write_floor - MEMORY_BASE, UC_PROT_READ)
             self._protect_data(MEMORY_BASE, _DATA)
             self._protect_data(UNCACHED_BASE, UC_PROT_NONE)
-            self._hook_outside(range(write_floor, MEMORY_BASE + self._board.soc.memory_bytes))
+            self._hook_outside(range(write_floor - MEMORY_BASE, self._board.soc.memory_bytes))
         self.release()
 
     def hold(self) -> None:
@@ -204,12 +211,11 @@ class _DeviceCore(EmulatedCore):
             self._leave_port()
             self._board.events.put(self._done_event)
 
-    def _invalid_access(self, cpu: Uc, access: int, address: int, size: int, value: int, user: None) -> bool:
-        offset = address - UNCACHED_BASE
-        if self._has_port or not self._write_floor - MEMORY_BASE <= offset < self._board.soc.memory_bytes:
-            return super()._invalid_access(cpu, access, address, size, value, user)
-        self._retry_after(self._take_port)
-        return False
+    def _unhooked_error(self, errno: int) -> None:
+        if errno in (UC_ERR_READ_PROT, UC_ERR_WRITE_PROT) and not self._has_port:  # all else that is closed has a hook
+            self._retry_after(self._take_port)
+        else:
+            super()._unhooked_error(errno)
 
     def _take_port(self) -> None:
         board = self._board

@@ -12,7 +12,7 @@ from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from oclfpga.backend.protocol import PAGE_BYTES, WORD, aligned
 from oclfpga.hw.registers import SLOT_BASE, SLOT_STRIDE, CoreRegister, Fault
-from oclfpga.hw.soc import IO_BASE, MEMORY_BASE, MIB, SCRATCHPAD_BASE
+from oclfpga.hw.soc import IO_BASE, MEMORY_BASE, MIB, SCRATCHPAD_BASE, UNCACHED_BASE
 
 _IO_BYTES = aligned(SLOT_BASE + 16 * SLOT_STRIDE, PAGE_BYTES)
 _TRANSLATED_BYTES = 128 * MIB
@@ -97,14 +97,20 @@ class EmulatedCore(ABC):
     def _end_turn(self) -> None:  # noqa: B027
         """It has run `_instructions_a_turn`."""
 
-    def _hook_outside(self, writable: range) -> None:
-        """Catch invalid accesses everywhere but here and in the scratchpad, since a hook too makes stores slow."""
+    def _unhooked_error(self, errno: int) -> None:
+        """Unicorn has stopped at an instruction, and no hook has said why."""
+        self._fail(Fault.ILLEGAL_INSTRUCTION if errno == unicorn.UC_ERR_INSN_INVALID else Fault.FETCH, self._pc())
+
+    def _hook_outside(self, data: range) -> None:
+        """Hook all but the scratchpad and these offsets of memory, cached or not. A hook too makes stores slow."""
         for hook in self._access_hooks:
             self._cpu.hook_del(hook)
-        gaps = (0, self._scratchpad.start), (self._scratchpad.stop, writable.start), (writable.stop, 2**32)
+        memory = [base + offset for base in (MEMORY_BASE, UNCACHED_BASE) for offset in (data.start, data.stop)]
+        edges = [0, self._scratchpad.start, self._scratchpad.stop, *memory, 2**32]
         self._access_hooks = [
             self._cpu.hook_add(unicorn.UC_HOOK_MEM_INVALID, self._invalid_access, begin=start, end=stop - 1)
-            for start, stop in gaps
+            for start, stop in zip(edges[::2], edges[1::2], strict=True)
+            if start < stop
         ]
 
     def _run(self) -> None:
@@ -116,9 +122,8 @@ class EmulatedCore(ABC):
             try:
                 self._cpu.emu_start(start, 1, count=self._instructions_a_turn)
             except UcError as error:
-                if self._retry is None:
-                    illegal = error.errno == unicorn.UC_ERR_INSN_INVALID
-                    self._fail(Fault.ILLEGAL_INSTRUCTION if illegal else Fault.FETCH, self._pc())
+                if not (self.fault or self._retry):
+                    self._unhooked_error(error.errno)
             if self.fault or not (self._retry or self._instructions_a_turn):
                 break
             start, action = self._retry or (self._pc(), self._end_turn)
