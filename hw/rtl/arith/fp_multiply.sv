@@ -5,7 +5,8 @@ module fp_multiply
 (
     input  logic        clk_i,
     input  logic        valid_i,
-    input  fp_op_e      op_i,                 // FpDiv takes a finished quotient or root
+    input  logic        takes_quotient_i,     // a finished quotient or root, in place of the operation
+    input  fp_op_e      op_i,
     input  rounding_e   rounding_i,
     input  logic [31:0] a_i,
     input  logic [31:0] b_i,
@@ -72,19 +73,20 @@ module fp_multiply
 
   always_ff @(posedge clk_i)
     if (valid_i) begin
-      automatic logic fused = op_i inside {FpMadd, FpMsub, FpNmsub, FpNmadd};
-      automatic logic sum = op_i inside {FpAdd, FpSub};
-      automatic logic to_integer = op_i inside {FpToInt, FpToUint};
-      automatic logic from_integer = op_i inside {FpFromInt, FpFromUint};
+      automatic fp_op_e op = takes_quotient_i ? FpDiv : op_i;
+      automatic logic fused = op inside {FpMadd, FpMsub, FpNmsub, FpNmadd};
+      automatic logic sum = op inside {FpAdd, FpSub};
+      automatic logic to_integer = op inside {FpToInt, FpToUint};
+      automatic logic from_integer = op inside {FpFromInt, FpFromUint};
       automatic unpacked_t a = unpack(a_i), b = unpack(b_i), c = unpack(c_i);
-      automatic unpacked_t factor = sum ? unpack(32'h3f800000) : a;
+      automatic unpacked_t factor = op_i inside {FpAdd, FpSub} ? unpack(32'h3f800000) : a;  // sooner than `sum`
       automatic unpacked_t addend = fused ? c : sum || to_integer ? a : unpack('0);
       automatic verdict_t verdict;
       automatic exponent_t first, second = exponent_t'(Bias), shift;  // the exponents of the two factors
       automatic logic product_zero = 1'b0, addend_leads;
 
-      factor.sign ^= op_i inside {FpNmsub, FpNmadd, FpSub};
-      addend.sign ^= op_i inside {FpMsub, FpNmadd};
+      factor.sign ^= op inside {FpNmsub, FpNmadd, FpSub};
+      addend.sign ^= op inside {FpMsub, FpNmadd};
       subtract_o <= (fused || sum) && addend.sign != (factor.sign ^ b.sign) && !addend.infinite;
       integer_q  <= a_i;
       product_q  <= 48'(factor.significand) * 48'(b.significand);
@@ -92,18 +94,18 @@ module fp_multiply
       if (to_integer) begin
         // The integer's units bit lands where the product's lowest would be.
         source_q <= FromNothing;
-        verdict = judge_integer(a, op_i[0]);
+        verdict = judge_integer(a, op[0]);
         first   = exponent_t'(Bias + 46);
       end else if (from_integer) begin
         // A negative integer is its unsigned reading less 2^32.
-        automatic logic negative = a_i[31] && !op_i[0];
+        automatic logic negative = a_i[31] && !op[0];
         source_q   <= FromInteger;
         subtract_o <= negative;
         addend.exponent        = 8'(Bias + 32);
         addend.significand[23] = negative;
         verdict                = '0;
         first                  = exponent_t'(Bias + 30);
-      end else if (op_i[3]) begin
+      end else if (op[3]) begin
         source_q <= FromQuotient;
         verdict = quotient_verdict_i;
         first   = quotient_exponent_i;
@@ -121,7 +123,7 @@ module fp_multiply
       shift_o    <= addend_leads ? '0 : shift[8:4] inside {5'b000??, 5'b00100} ? 7'(shift) : AllSticky;
       exponent_o <= addend_leads ? 9'(addend.exponent) : 9'(first + second + ToTop);
       addend_o   <= addend.significand;
-      control_o  <= '{verdict: verdict, rounding: rounding_i, to_integer: to_integer, is_unsigned: op_i[0]};
+      control_o  <= '{verdict: verdict, rounding: rounding_i, to_integer: to_integer, is_unsigned: op[0]};
     end
 
 endmodule

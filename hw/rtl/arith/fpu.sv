@@ -74,7 +74,8 @@ module fpu
   fp_multiply u_multiply (
       .clk_i,
       .valid_i            (enter),
-      .op_i               (valid_i ? op_i : FpDiv),
+      .takes_quotient_i   (!valid_i),
+      .op_i,
       .rounding_i         (valid_i ? rounding_i : divide_rounding_q),
       .a_i,
       .b_i,
