@@ -60,6 +60,13 @@ def example_on_pc(tmp_path_factory):
     return program, on_pocl(program)
 
 
+def run_on(device, target, chip, name, *arguments):
+    require(target, device)
+    folder = chip(name, target)
+    open_link(device, Soc.load(folder / "soc.toml")).close()  # or the command might say that it builds a simulator
+    return oclfpga("run", "--device", device, folder, *arguments)
+
+
 def test_the_example_under_run(example_on_pc):
     program, expected = example_on_pc
     result = oclfpga("run", program, cwd=EXAMPLE)
@@ -68,8 +75,7 @@ def test_the_example_under_run(example_on_pc):
 
 @everywhere
 def test_the_example_on_the_chip(chip, example_on_pc, device, target):
-    require(target, device)
-    result = oclfpga("run", "--device", device, chip("statistics", target))
+    result = run_on(device, target, chip, "statistics")
     assert (result.returncode, result.stdout) == (0, example_on_pc[1])
     assert result.stderr.startswith("smoothing took ")
 
@@ -81,16 +87,14 @@ def portable_on_pocl(tmp_path_factory):
 
 @everywhere
 def test_results_and_error_codes(chip, portable_on_pocl, device, target):
-    require(target, device)
-    result = oclfpga("run", "--device", device, chip("cases", target), "portable")
+    result = run_on(device, target, chip, "cases", "portable")
     assert (result.returncode, result.stderr) == (0, "")
     assert sorted(result.stdout.splitlines()) == sorted(portable_on_pocl.splitlines())
 
 
 @everywhere
 def test_a_kernels_fault_is_reported_and_the_next_one_runs(chip, device, target):
-    require(target, device)
-    result = oclfpga("run", "--device", device, chip("cases", target), "fault")
+    result = run_on(device, target, chip, "cases", "fault")
     assert result.stdout == "-14 -5\nitem 0 of 1\n"
     place = CASES / "cases.cl:3"
     assert (
@@ -100,8 +104,7 @@ def test_a_kernels_fault_is_reported_and_the_next_one_runs(chip, device, target)
 
 @everywhere
 def test_a_crash_of_the_host_program_is_reported(chip, device, target):
-    require(target, device)
-    result = oclfpga("run", "--device", device, chip("cases", target), "crash")
+    result = run_on(device, target, chip, "cases", "crash")
     assert result.returncode == 1
     assert "the host core stopped" in result.stderr and "address 0x00000008" in result.stderr
 
