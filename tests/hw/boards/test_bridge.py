@@ -114,8 +114,9 @@ def test_damaged_frames_change_nothing(board, count):
     for _ in range(count // 100):
         frames = [write(rng.randrange(4096), rng.randbytes(rng.randrange(20)), 0) for _ in range(100)]
         damaged = [mutated(each[1:-1], rng) for each in frames]
-        # A flag or an escape beside a flag leaves a frame whole.
-        damaged = [new for new, old in zip(damaged, frames, strict=True) if old[1:-1] not in new]
+        # A flag or an escape beside a flag leaves a frame whole, and so does an escape that is doubled.
+        pairs = zip(damaged, frames, strict=True)
+        damaged = [new for new, old in pairs if old[1:-1] not in new.replace(b"\x7d\x7d", b"\x7d")]
         assert talk(board, b"\x7e".join(damaged) + b"\x7e") == []
     assert board.memory == before
     assert talk(board, read(0, 8, 0)) == [Reply(0, 0, before[:8])]
