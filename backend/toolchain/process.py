@@ -3,9 +3,11 @@
 import os
 import signal
 import subprocess
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import TypeVar
 
 _Job = TypeVar("_Job")
@@ -37,7 +39,29 @@ def processors() -> int:
 
 
 def side_by_side(work: Callable[[_Job], _Result], jobs: Sequence[_Job]) -> list[_Result]:
-    if len(jobs) == 1:
-        return [work(jobs[0])]
-    with ThreadPoolExecutor(processors()) as pool:
-        return list(pool.map(work, jobs))
+    """The caller works too. `concurrent.futures` would refuse a thread that goes on after the main one has returned."""
+    waiting = deque(enumerate(jobs))
+    results: dict[int, _Result] = {}
+    errors: dict[int, Exception] = {}
+
+    def serve() -> None:
+        with suppress(IndexError):
+            while not errors:
+                index, job = waiting.popleft()
+                try:
+                    results[index] = work(job)
+                except Exception as error:
+                    errors[index] = error
+
+    others = [Thread(target=serve) for _ in range(min(processors(), len(jobs)) - 1)]
+    for thread in others:
+        thread.start()
+    try:
+        serve()
+    finally:
+        waiting.clear()  # after Ctrl-C
+        for thread in others:
+            thread.join()
+    if errors:
+        raise errors[min(errors)]
+    return [results[index] for index in range(len(jobs))]

@@ -222,6 +222,22 @@ def test_python_exits_while_a_daemon_thread_is_in_a_call(tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_a_thread_builds_and_runs_after_the_main_one_has_returned(tmp_path):
+    (program := tmp_path / "late.py").write_text("""
+import threading, numpy as np, pyopencl as cl
+def work():
+    threading.main_thread().join()
+    queue = cl.CommandQueue(context := cl.create_some_context())
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=(result := np.int32([41])))
+    cl.Program(context, "kernel void count(global int *a) { ++*a; }").build().count(queue, (1,), None, buffer)
+    cl.enqueue_copy(queue, result, buffer)
+    print(result[0])
+threading.Thread(target=work).start()
+""")
+    result = oclfpga("run", program, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)})
+    assert (result.stdout, result.stderr) == ("42\n", "")
+
+
 def test_a_c_programs_rounding_mode_does_not_reach_its_kernels(tmp_path):
     body = r"""
     float result;
