@@ -119,7 +119,8 @@ def _lower(sources: Sequence[tuple[frontend.Preprocessed, Options]]) -> tuple["L
 def _lower_again(sources: Sequence[Source]) -> "Lowered":
     if not sources:
         raise CompileError("error: the program binary holds no source, and only the release that made it can run it")
-    return _lower([(frontend.Preprocessed(source.text), Options.parse(source.options)) for source in sources])[0]
+    # They passed once, and a warning that is newer than their binary must not fail them under -Werror.
+    return _lower([(frontend.Preprocessed(each.text), Options.parse(f"-w {each.options}")) for each in sources])[0]
 
 
 def _whole_or_outline(lowered: "Lowered", log: str, sources: tuple[Source, ...], soc: Soc) -> Program | Outline:

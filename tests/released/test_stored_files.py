@@ -1,7 +1,7 @@
 """Files that a release wrote, which every later one must open whole. Never make them again.
 
-Each holds the kernel `mirror`, built with -D FACTOR=10 for soc.toml. chip.zip is what `run` reads of a directory from
-`compile --host`, less Khronos's headers and the image's debug sections.
+All but strict.bin hold the kernel `mirror`, built with -D FACTOR=10 for soc.toml. chip.zip is what `run` reads of a
+directory from `compile --host`, less Khronos's headers and the image's debug sections.
 """
 
 import json
@@ -64,6 +64,12 @@ def test_a_program_binary_and_the_one_made_from_it(queue):
     program = loaded(queue, "program.bin", TYPES.EXECUTABLE).build()
     assert mirrored(queue, program) == MIRRORED
     assert mirrored(queue, cl.Program(queue.context, [queue.device], program.binaries).build()) == MIRRORED
+
+
+def test_a_binary_built_with_werror_survives_a_new_warning(queue):
+    """Its source has a non-void function with no `return`."""
+    run(queue, loaded(queue, "strict.bin", TYPES.EXECUTABLE).build().k, (1,), None, number := np.zeros(1, np.int32))
+    assert number[0] == 7
 
 
 def test_an_object_and_a_library(queue):
