@@ -62,7 +62,8 @@ def _run_on_chip(directory: Path, arguments: Sequence[str], settings: Settings, 
 def check_writable(*outputs: Path | None) -> None:
     """A path that cannot be written is better found before a long run."""
     for output in filter(None, outputs):
-        output.open("a").close()
+        if not output.is_fifo():  # whose reader would take this for the end
+            output.open("a").close()
 
 
 def status_of(supervised: int | None, program: str) -> int:

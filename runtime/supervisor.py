@@ -67,6 +67,7 @@ def supervise(
     handlers = {number: signal.signal(number, pass_on) for number in heeded}
     try:
         process = _start(command, environment)
+        handlers[signal.SIGCHLD] = signal.signal(signal.SIGCHLD, lambda *_: _reap_all_but(process.pid))
         while early:
             process.send_signal(early.pop(0))
         return _wait(process, timeout, grace, spared)
@@ -80,6 +81,13 @@ def _start(command: Sequence[str], environment: Mapping[str, str]) -> subprocess
         return subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
         raise _cannot_run(command[0], error) from None
+
+
+def _reap_all_but(program: int) -> None:
+    """Or the orphans that have ended would stay for as long as the program runs."""
+    with suppress(ChildProcessError):
+        while (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)) and ended.si_pid != program:
+            os.waitpid(ended.si_pid, 0)
 
 
 def _wait(process: subprocess.Popen[bytes], timeout: float | None, grace: float, spared: set[int]) -> int | None:

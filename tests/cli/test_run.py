@@ -33,6 +33,16 @@ def test_signals_pass_through(options):
     assert process.returncode == -signal.SIGTERM
 
 
+def test_an_orphan_that_has_ended_is_gone():
+    waits = "orphan=$(sleep 0.1 >&- & echo $!); while kill -0 $orphan; do sleep 0.05; done; exit 7"
+    assert oclfpga("run", "--timeout", "60", "sh", "-c", waits).returncode == 7
+
+
+def test_a_named_pipe_for_the_trace_is_left_for_the_program_to_open(tmp_path):
+    os.mkfifo(pipe := tmp_path / "trace")
+    assert oclfpga("run", "--device", "rtl", "--trace", pipe, "sh", "-c", "exit 7").returncode == 7
+
+
 def test_a_timeout_ends_the_program_its_children_and_their_orphans():
     result = oclfpga("run", "--timeout", "1", "sh", "-c", "trap '' TERM; (sleep 1000 &); sleep 1000 & wait")
     assert (result.returncode, result.stderr) == (124, "oclfpga: sh ran out of time, and was stopped\n")
