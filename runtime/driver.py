@@ -158,7 +158,8 @@ class Driver:
             while self._in_flight and not self._completions and self.link.wait(max(deadline - time.monotonic(), 0)):
                 self._collect()
         except LinkError as error:
-            self._failure = str(error)
+            if self._in_flight:  # otherwise only the reading of printf's output has failed, or been abandoned
+                self._failure = str(error)
             raise
         return self._completions.popleft() if self._completions else None
 
@@ -218,11 +219,11 @@ class Driver:
 
     def _release(self, flight: _InFlight) -> bytes:
         """Free a launch's memory, and give what it printed."""
-        text = b""
-        if flight.output and (used := WORD.unpack(self.link.read(flight.output, WORD.size))[0]):
-            text = self.link.read(flight.output + WORD.size, min(used, protocol.PRINTF_BYTES))
-        self._memory.free(flight.memory)
-        return text
+        try:
+            used = WORD.unpack(self.link.read(flight.output, WORD.size))[0] if flight.output else 0
+            return self.link.read(flight.output + WORD.size, min(used, protocol.PRINTF_BYTES)) if used else b""
+        finally:
+            self._memory.free(flight.memory)
 
 
 def _slot(number: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from oclfpga.hw.soc import Soc
+from oclfpga.hw.soc import MIB, Soc
 from oclfpga.runtime import in_process
 from oclfpga.runtime.links import LinkError
 from oclfpga.runtime.links.emu import EmuLink
@@ -172,6 +172,24 @@ def test_after_the_link_fails_every_launch_says_why(capfd):
         with pytest.raises(cl.Error):
             digits.append(1).wait()
     assert capfd.readouterr().err == "oclfpga: the line is down\n" * 20
+
+
+def test_the_device_goes_on_when_the_reading_of_printfs_output_is_abandoned(capfd):
+    """As at Ctrl-C on a board. Each launch takes a MiB, so memory would soon run out if it were lost."""
+
+    class ImpatientLink(EmuLink):
+        def read(self, address, size):
+            if (data := super().read(address, size)).startswith(b"item"):
+                raise LinkError("it was stopped")
+            return data
+
+    digits = Digits(in_process.queue_on(ImpatientLink(Soc(memory_bytes=4 * MIB)), "emu"))
+    for _ in range(5):
+        with pytest.raises(cl.Error):
+            cl.Kernel(digits.program, "greet")(digits.queue, (1,), None).wait()
+    assert capfd.readouterr().err == "oclfpga: it was stopped\n" * 5
+    digits.append(7).wait()
+    assert digits.read() == 7
 
 
 def test_printf_reaches_stdout(digits, capfd):
