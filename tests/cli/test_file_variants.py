@@ -34,10 +34,10 @@ int main(int argc, char **argv) { // remark
     const char *source = text;
     size_t size = fread(text, 1, sizeof text, fopen(argv[1], "rb")), count = SQUARE(2);
     cl_device_id device;
-    cl_uint cores;
+    cl_uint mhz;
     cl_int out[4];
     clGetDeviceIDs(NULL, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof cores, &cores, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, sizeof mhz, &mhz, NULL);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, &size, NULL);
@@ -47,7 +47,7 @@ int main(int argc, char **argv) { // remark
     clSetKernelArg(fill, 0, sizeof buffer, &buffer);
     clEnqueueNDRangeKernel(queue, fill, 1, NULL, &count, NULL, 0, NULL, NULL);
     clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof out, out, 0, NULL, NULL);
-    printf("%d %d %d %d %d\\n", (int)cores, (int)out[0], (int)out[1], (int)out[2], (int)out[3]);
+    printf("%d %d %d %d %d\\n", (int)mhz, (int)out[0], (int)out[1], (int)out[2], (int)out[3]);
 }
 """
 PYTHON_HOST = b"""import os, shlex, sys
@@ -59,9 +59,9 @@ program = cl.Program(cl._cl._Program(queue.context, open(kernel, "rb").read()))
 program._get_prg()._build(options)
 out = cl.array.empty(queue, 4, np.int32)
 cl.Kernel(program, "fill")(queue, (4,), None, out.data)
-print(queue.device.max_compute_units, *out.get())
+print(queue.device.max_clock_frequency, *out.get())
 """
-OUTPUT = "4 107 108 111 116\n"  # the cores, and then i * i + 100 + 7
+OUTPUT = "37 107 108 111 116\n"  # the SoC file's clock, and then i * i + 100 + 7
 
 SAVED = {
     "clean": lambda data: data,
@@ -119,7 +119,7 @@ class Project:
             self.kernel: save(KERNEL),
             self.c_host: save(C_HOST),
             self.python_host: PYTHON_HOST,
-            self.soc: save(f'# remark\ntarget = "{target}"\nmemory_bytes = 33_554_432  # remark\n'.encode()),
+            self.soc: save(f'# remark\ntarget = "{target}"\nclock_mhz = 37  # remark\n'.encode()),
             f"{name} source/beside.h": save(b"// remark\n#define SQUARE(x) \\\n    ((x) * (x))\n"),
             f"{self.include}/shared.h": save(b"#pragma once\n/* remark */\n#define OFFSET 100\n"),
         }.items():
@@ -170,7 +170,7 @@ def check(tmp_path, name, save, target=Target.MICROBLAZE_V):
     clean = Project(tmp_path / "clean", target=target).compile()
     project = Project(tmp_path, name, save, target)
     assert project.compile("--host", project.c_host) == clean
-    assert Soc.load(project.folder / project.output / "soc.toml") == Soc(target, memory_bytes=32 << 20)
+    assert Soc.load(project.folder / project.output / "soc.toml") == Soc(target, clock_mhz=37)
     assert project.make() == clean
     assert project.run_on_chip() == OUTPUT
     assert project.run_from_python() == OUTPUT
@@ -197,7 +197,7 @@ def test_each_name(tmp_path, name):
 def test_an_empty_cache_with_such_a_name_on_rtl(tmp_path):
     project = Project(tmp_path, ALL_NAMES, saved_every_way)
     project.place["env"]["XDG_CACHE_HOME"] = project.folder / f"{ALL_NAMES} empty"
-    assert project.run_from_python("--device", "rtl", "--cores", "1") == "1" + OUTPUT[1:]
+    assert project.run_from_python("--device", "rtl", "--cores", "1") == OUTPUT
 
 
 @pytest.mark.full
