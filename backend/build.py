@@ -15,9 +15,10 @@ from oclfpga.backend.binary import cached_program
 from oclfpga.backend.kernel_info import DeviceCode
 from oclfpga.backend.program import Image, Module, Outline, Program, Source
 from oclfpga.backend.protocol import has_full_profile
-from oclfpga.backend.toolchain.process import ToolchainError, side_by_side
+from oclfpga.backend.toolchain.process import ToolchainError
 from oclfpga.frontend.diagnostics import CompileError
 from oclfpga.frontend.options import Options
+from oclfpga.hw.parallel import side_by_side
 from oclfpga.hw.soc import Soc
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def build_parts(outline: Outline, parts: Sequence[tuple[str, ...]], soc: Soc) ->
 def translate(sources: Sequence[tuple[frontend.Preprocessed, Options]]) -> tuple[DeviceCode, str]:
     """The device C of sources that are linked together, and their warnings."""
     lowered, log = _lower(sources)
-    return lowered.translate(lowered.kernels), log
+    return lowered.translate(), log
 
 
 def build_device_code(code: DeviceCode, soc: Soc) -> Program:
@@ -126,7 +127,7 @@ def _lower_again(sources: Sequence[Source]) -> "Lowered":
 def _whole_or_outline(lowered: "Lowered", log: str, sources: tuple[Source, ...], soc: Soc) -> Program | Outline:
     if len(parts := lowered.parts()) > 1:
         return Outline(tuple(parts), log, sources, lowered)
-    return replace(build_device_code(lowered.translate(lowered.kernels), soc), log=log, sources=sources)
+    return replace(build_device_code(lowered.translate(), soc), log=log, sources=sources)
 
 
 def _key(sources: Sequence[Source]) -> list[str]:

@@ -4,13 +4,13 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 from oclfpga.hw.boards import Board
 from oclfpga.hw.boards.sources import MEMORY_MODULE, memory_model_files
 from oclfpga.hw.cache import cached_executable, key_of
+from oclfpga.hw.parallel import side_by_side
 from oclfpga.hw.soc import Soc
 from oclfpga.hw.sources import rtl_files
 from oclfpga.hw.verilator import require_verilator, run_tool
@@ -119,8 +119,7 @@ def _build(tops: Sequence[str], sources: Sequence[Path], directory: Path, waves:
         run_tool([*command, optimisation, "-c", f"{name}.cc"], directory)
         return f"{name}.o"
 
-    with ThreadPoolExecutor(min(2, os.cpu_count() or 1)) as pool:
-        objects = list(pool.map(compile_unit, units))
+    objects = side_by_side(compile_unit, list(units))
     libraries = [f"-L{prefix / 'lib'}", f"-Wl,-rpath,{prefix / 'lib'}", "-llz4", "-lz"] if waves else []
     run_tool([*compiler, *_LINKER_FLAGS, "-o", "simulator.so", *objects, *libraries], directory)
     return directory / "simulator.so"

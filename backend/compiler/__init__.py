@@ -11,6 +11,6 @@ interleave, loops    write the lock-step copy, and the loops over work-items
 emit                 the IR as C, at any stage
 """
 
-from .program import Lowered, translate
+from .program import Lowered
 
-__all__ = ["Lowered", "translate"]
+__all__ = ["Lowered"]

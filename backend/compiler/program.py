@@ -27,11 +27,6 @@ from .simplify import simplify
 OWN_LINE = "#line"  # completed once the file's own lines can be counted
 
 
-def translate(unit: tree.Unit, options: Options) -> DeviceCode:
-    lowered = Lowered(unit, options)
-    return lowered.translate(lowered.kernels)
-
-
 class Lowered:
     """A program's functions as IR, from which any of its kernels can be translated without the rest."""
 
@@ -58,8 +53,9 @@ class Lowered:
         return divide({name: functions[source] for name, source in self.kernels.items()})
 
     @with_deep_stack
-    def translate(self, names: Iterable[str]) -> DeviceCode:
-        sources, functions = (self.kernels[name] for name in names), self._program.functions
+    def translate(self, names: Iterable[str] = ()) -> DeviceCode:
+        """Those kernels, or else all."""
+        sources, functions = (self.kernels[name] for name in names or self.kernels), self._program.functions
         with self._refusing():
             kernels = [compile_kernel(source, functions[source], self._locals, self._settings) for source in sources]
             return _device_code(kernels, self._settings)

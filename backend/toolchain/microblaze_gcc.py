@@ -8,7 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from oclfpga.backend.toolchain.process import ToolchainError, processors
+from oclfpga.backend.toolchain.process import ToolchainError
+from oclfpga.hw.parallel import processors
 
 TRIPLE = "microblazeel-xilinx-elf"
 

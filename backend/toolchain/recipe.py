@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
-from oclfpga.backend.toolchain.process import ToolchainError, run, side_by_side
+from oclfpga.backend.toolchain.process import ToolchainError, run
+from oclfpga.hw.parallel import side_by_side
 
 Files = Mapping[str, bytes]  # by path within a project
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from oclfpga.backend import program as built
-from oclfpga.backend.toolchain.process import processors
+from oclfpga.hw.parallel import processors
 from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.context import Context
 from oclfpga.runtime.opencl.objects import Error, Object, report, require

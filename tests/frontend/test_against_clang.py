@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from oclfpga.backend.compiler import translate
+from oclfpga.backend.compiler import Lowered
 from oclfpga.frontend import CompileError, Options, check, link, preprocess, zig_executable
 from oclfpga.frontend.options import EXTENSIONS
 from support import needs, sources
@@ -68,7 +68,7 @@ def test_valid_programs_are_accepted_by_both(tmp_path):
     verdicts = {case: (our_error(path), theirs.get(path)) for path, case in paths.items()}
     assert {case: verdict for case, verdict in verdicts.items() if any(verdict)} == {}
     for path in paths:
-        assert translate(link([checked(path, Options())]), Options()).source
+        assert Lowered(link([checked(path, Options())]), Options()).translate().source
 
 
 def test_the_known_differences_are_still_there(tmp_path):

@@ -31,7 +31,7 @@ def translate(seed):
     case = mutant(seed)
     options = Options.parse(case.options)
     try:
-        return compiler.translate(_linked(case, options), options)
+        return compiler.Lowered(_linked(case, options), options).translate()
     except CompileError as error:
         assert re.search(r":\d+:\d+: (fatal )?error: \S", str(error)), f"a refusal with no place: {error}"
         return None
@@ -48,7 +48,7 @@ def build_and_run(seeds):
         whole.constants += unit.constants
     try:
         with as_build_log():
-            program = build_program(compiler.translate(whole, Options()), SOC)
+            program = build_program(compiler.Lowered(whole, Options()).translate(), SOC)
     except CompileError as error:
         if "limit" not in str(error):
             raise

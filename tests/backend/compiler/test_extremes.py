@@ -2,13 +2,13 @@
 
 import pytest
 
-from oclfpga.backend.compiler import translate
+from oclfpga.backend.compiler import Lowered
 from oclfpga.frontend import CompileError, Options
 from support.frontend import unit
 
 
 def translated(body, before=""):
-    return translate(unit(f"{before}\nkernel void k(global int *p, int n) {{ {body} }}"), Options())
+    return Lowered(unit(f"{before}\nkernel void k(global int *p, int n) {{ {body} }}"), Options()).translate()
 
 
 @pytest.mark.parametrize(

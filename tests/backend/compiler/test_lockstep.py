@@ -9,7 +9,7 @@ import pyopencl as cl
 import pytest
 
 from oclfpga import frontend
-from oclfpga.backend.compiler import translate
+from oclfpga.backend.compiler import Lowered
 from support.opencl import build, queue_on, run
 
 SOURCE = Path(__file__).with_name("lockstep.cl").read_text()
@@ -95,7 +95,7 @@ def test_atomics_and_printf_run_once_for_each_work_item(capfd):
 
 def info(source, *defines):
     options = frontend.Options(defines)
-    return translate(frontend.analyse(source.encode(), "k.cl", options), options).kernels[0]
+    return Lowered(frontend.analyse(source.encode(), "k.cl", options), options).translate().kernels[0]
 
 
 @pytest.mark.parametrize(
