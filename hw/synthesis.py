@@ -68,16 +68,22 @@ _FLIP_FLOPS = dict.fromkeys(["TRELLIS_FF", "FDRE", "FDSE", "FDCE", "FDPE"], 1)
 _BLOCK_RAM = {"DP16KD": 1, "PDPW16KD": 1, "RAMB18E1": 1, "RAMB36E1": 2}
 _DSP = {"MULT18X18D": 1, "DSP48E1": 1}
 
+# The options for reading the RTL, and the commands.
 _SYNTHESISE = {
-    # Yosys reckons 300 ps for a wire, and so lets paths grow deep. In a chip as full as ours a wire takes 1,200.
-    Family.ECP5: f"synth_ecp5 -run :map_luts; abc9 -W 1200; clean; synth_ecp5 -run map_cells: -json {NETLIST}",
-    Family.XILINX: "synth_xilinx -flatten -noiopad -noclkbuf",
+    # Two things would let paths grow deep. Yosys reckons 300 ps for a wire, and in a chip as full as ours one takes
+    # 1,200. And a tile that is mapped to LUTs with the rest of the SoC comes out three LUTs deeper than one alone.
+    Family.ECP5: (
+        "--keep-hierarchy",
+        "setattr -mod -set keep_hierarchy 1 tile$*; synth_ecp5 -run :map_luts; abc9 -W 1200; "
+        f"setattr -mod -unset keep_hierarchy; flatten; clean; synth_ecp5 -run map_cells: -json {NETLIST}",
+    ),
+    Family.XILINX: ("", "synth_xilinx -flatten -noiopad -noclkbuf"),
 }
 
 
 def synthesise(design: Design, family: Family, directory: Path) -> Usage:
     """Map the design to the family's cells. For the ECP5, this leaves in `directory` the netlist that `route` takes."""
-    statistics = _statistics(design, directory, "", _SYNTHESISE[family])
+    statistics = _statistics(design, directory, *_SYNTHESISE[family])
     return _usage(statistics[design.wrapper or design.top])
 
 

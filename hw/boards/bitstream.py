@@ -16,12 +16,14 @@ from oclfpga.hw.boards.description import Board, BoardError
 from oclfpga.hw.boards.sources import SYSTEM_MODULE, TOP_MODULE, board_files
 from oclfpga.hw.soc import Soc
 from oclfpga.hw.sources import rtl_files
-from oclfpga.hw.synthesis import Design, Family, Usage
+from oclfpga.hw.synthesis import Design, Family, Timing, Usage
 
 BITSTREAM, REPORT, SOC_FILE = "oclfpga.bit", "report.json", "soc.toml"
 WORK = "oclfpga-work"  # netlists and logs; it also marks a folder as ours
 REPORT_VERSION = 1
 LOADER = "openFPGALoader"
+
+_PLACEMENTS, _NEAR_MISS = 3, 0.9
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Report:
     block_rams: int
     dsps: int
     starts_at_power_up: bool
+    seed: int | None = None  # of the placement
 
 
 @dataclass
@@ -63,11 +66,9 @@ class Flow:
             if not route:
                 return self._save(report)
 
-            self.announce(f"placing and routing for {soc.clock_mhz} MHz")
-            pins = self._work / "pins.lpf"
-            pins.write_text(ecp5.constraints(self.board))
-            timing = synthesis.route(self._work, soc.clock_mhz, part, pins, seed)
-            report = self._save(replace(report, luts=timing.luts, fmax_mhz=round(fit.highest_mhz(timing), 2)))
+            timing, seed = self._route(soc, part, seed)
+            report = replace(report, luts=timing.luts, fmax_mhz=round(fit.highest_mhz(timing), 2), seed=seed)
+            self._save(report)
             fit.check_timing(timing, soc, self.board, seed)
             self.announce("packing the bitstream")
             synthesis.pack(self._work).replace(self.folder / BITSTREAM)
@@ -102,6 +103,19 @@ class Flow:
         self.announce(f"synthesising a {soc.cores}-core {soc.target} SoC")
         design = Design(board_files(self.board, soc, self._work, image), SYSTEM_MODULE, TOP_MODULE)
         return synthesis.synthesise(design, Family.ECP5, self._work)
+
+    def _route(self, soc: Soc, part: list[str], first_seed: int) -> tuple[Timing, int]:
+        """Placements differ by a tenth in speed, so a miss by less than that is tried again. Gives the last seed."""
+        pins = self._work / "pins.lpf"
+        pins.write_text(ecp5.constraints(self.board))
+        step = f"placing and routing for {soc.clock_mhz} MHz"
+        for seed in range(first_seed, first_seed + _PLACEMENTS):
+            self.announce(step)
+            timing = synthesis.route(self._work, soc.clock_mhz, part, pins, seed)
+            if not _NEAR_MISS <= (reached := fit.highest_mhz(timing)) / soc.clock_mhz < 1:
+                break
+            step = f"that reached {reached:.2f} MHz; placing and routing again with seed {seed + 1}"
+        return timing, seed
 
     def _core(self, soc: Soc) -> Usage:
         self.announce("measuring one core")

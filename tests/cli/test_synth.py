@@ -18,7 +18,8 @@ EXAMPLES = ROOT / "examples"
 class Tools:
     def __init__(self):
         self.delays = {("clk", "clk"): 18.0, ("fast_clk", "fast_clk"): 4.0, ("clk", "fast_clk"): 6.0}
-        self.cores_tried = []
+        self.cores_tried, self.seeds_tried = [], []
+        self.luck = {}  # the nanoseconds that a seed adds
 
     def synthesise(self, design, family, directory):
         package = design.files[0].read_text()
@@ -34,10 +35,10 @@ class Tools:
     def route(self, directory, mhz, part, pins, seed):
         assert part[1:] == ["--package", "CABGA381", "--speed", "6"]
         assert 'LOCATE COMP "sdram_dq[15]" SITE "J17";' in pins.read_text()
-        paths = [CriticalPath(*clocks, delay, [(delay, "-".join(clocks))]) for clocks, delay in self.delays.items()]
-        return Timing(
-            {sink: 1000 / delay for (source, sink), delay in self.delays.items() if source == sink}, paths, 55_555
-        )
+        self.seeds_tried.append(seed)
+        delays = {clocks: delay + self.luck.get(seed, 0) for clocks, delay in self.delays.items()}
+        paths = [CriticalPath(*clocks, delay, [(delay, "-".join(clocks))]) for clocks, delay in delays.items()]
+        return Timing({sink: 1000 / delay for (source, sink), delay in delays.items() if source == sink}, paths, 55_555)
 
     def pack(self, directory):
         (directory / "packed").write_text("bits")
@@ -140,6 +141,16 @@ def test_missed_timing_leaves_no_bitstream(synth, tools, out, clocks, delay, rea
     assert f"reaches {reached:.2f} MHz, and needs 50; its slowest path ends at {'-'.join(clocks)}" in message
     assert f"--mhz {slower}" in message and not (out / "oclfpga.bit").exists()
     assert synth("--mhz", slower) == 0
+
+
+@pytest.mark.parametrize(
+    ("luck", "tried", "passes"),
+    [({}, [1], True), ({1: 3}, [1, 2], True), ({1: 3, 2: 2.1, 3: 3}, [1, 2, 3], False), ({1: 5}, [1], False)],
+)
+def test_a_near_miss_is_placed_again(synth, tools, out, luck, tried, passes):
+    tools.luck = luck
+    assert (synth() == 0, (out / "oclfpga.bit").exists()) == (passes, passes)
+    assert tools.seeds_tried == tried and report(out)["seed"] == tried[-1]
 
 
 @pytest.mark.parametrize(
