@@ -135,10 +135,14 @@ def gemm():
 def large():
     queue = new_queue()
     small_kernel(queue, 3)
-    for kilobytes in (30, 300, 3000):
-        source = "".join(GENERATED % (n, n) for n in range(kilobytes * 1000 // len(GENERATED)))
-        with timed(f"build of {kilobytes:,} KB of kernels"):
-            cl.Program(queue.context, source).build()
+    a, b = (cl.array.to_device(queue, np.ones(64, kind)) for kind in (np.float32, np.int32))
+    for kilobytes, uses_all in [(30, False), (30, True), (300, False), (3000, False)]:
+        numbers = range(first := 100_000 * len(times), first + kilobytes * 1000 // len(GENERATED))
+        with timed(f"{kilobytes:,} KB of kernels, {'all' if uses_all else 'one'} run"):
+            program = cl.Program(queue.context, "".join(GENERATED % (n, n) for n in numbers)).build()
+            for number in numbers if uses_all else numbers[:1]:
+                cl.Kernel(program, f"k{number}")(queue, a.shape, None, a.data, b.data, np.int32(0))
+            assert (a.get() == number).all()
 
 
 GROUPS = {group.__name__: group for group in (small, launches, scan, gemm, large)}
