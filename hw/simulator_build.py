@@ -13,7 +13,7 @@ from oclfpga.hw.cache import cached_executable, key_of
 from oclfpga.hw.parallel import side_by_side
 from oclfpga.hw.soc import Soc
 from oclfpga.hw.sources import rtl_files
-from oclfpga.hw.verilator import require_verilator, run_tool
+from oclfpga.hw.verilator import require_verilator, run_tool, wave_flags
 
 HARNESS_DIRECTORY = Path(__file__).resolve().parent / "harness"
 TOP_MODULE = "simulation_top"
@@ -95,11 +95,11 @@ def _build(tops: Sequence[str], sources: Sequence[Path], directory: Path, waves:
 
     include = Path(run_tool([verilator, "--getenv", "VERILATOR_ROOT"], directory).strip()) / "include"
     compiler = re.findall(r"^CXX \??= *(.+)$", (include / "verilated.mk").read_text(), re.MULTILINE)[0].split()
-    prefix = verilator.parent.parent
+    headers, libraries = wave_flags() if waves else ([], [])
     command = [*compiler, *_COMPILER_FLAGS, f"-DVM_TRACE={waves:d}", f"-DVM_TRACE_FST={waves:d}", "-I."]
     command += [f"-DVM_COVERAGE={coverage:d}"]
     command += [f"-I{path.parent}" for path in sources if path.suffix == ".h"]
-    command += [f"-I{include}", f"-I{include / 'vltstd'}", f"-idirafter{prefix / 'include'}"]
+    command += [f"-I{include}", f"-I{include / 'vltstd'}", *headers]
 
     runtime = ["verilated.cpp", "verilated_threads.cpp", *(["verilated_fst_c.cpp"] if waves else [])]
     runtime += ["verilated_cov.cpp"] if coverage else []
@@ -120,6 +120,5 @@ def _build(tops: Sequence[str], sources: Sequence[Path], directory: Path, waves:
         return f"{name}.o"
 
     objects = side_by_side(compile_unit, list(units))
-    libraries = [f"-L{prefix / 'lib'}", f"-Wl,-rpath,{prefix / 'lib'}", "-llz4", "-lz"] if waves else []
     run_tool([*compiler, *_LINKER_FLAGS, "-o", "simulator.so", *objects, *libraries], directory)
     return directory / "simulator.so"

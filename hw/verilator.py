@@ -49,6 +49,12 @@ def require_verilator() -> Path:
     return verilator
 
 
+def wave_flags() -> tuple[list[str], list[str]]:
+    """For the C++ compiler and for the linker. Waveforms need LZ4 and zlib, which are installed beside Verilator."""
+    prefix = require_verilator().parent.parent
+    return [f"-idirafter{prefix / 'include'}"], [f"-L{prefix / 'lib'}", f"-Wl,-rpath,{prefix / 'lib'}", "-llz4", "-lz"]
+
+
 def environment() -> dict[str, str]:
     """This process's environment, with Verilator and the tools beside it first on PATH."""
     path = os.pathsep.join([str(require_verilator().parent), os.environ.get("PATH", os.defpath)])

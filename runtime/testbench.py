@@ -1,6 +1,7 @@
 """cocotb testbenches: building the SoC into one, and running ordinary PyOpenCL code inside it."""
 
 import os
+import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -96,7 +97,10 @@ def simulate(
         directory = Path(name)
         soc.save(directory / "soc.toml")
         files = [*rtl_files(soc, directory), *(source.resolve() for source in sources)]
-        flags = [*_BUILD_FLAGS, "--no-public-flat-rw", *verilator_flags, *([_WAVES_FLAG] if waves else [])]
+        flags = [*_BUILD_FLAGS, "--no-public-flat-rw", *verilator_flags]
+        if waves:
+            compiling, linking = map(shlex.join, verilator.wave_flags())
+            flags += [_WAVES_FLAG, "-CFLAGS", compiling, "-LDFLAGS", linking]
         runner = get_runner("verilator")
         build = _built(runner, top, files, flags, directory)
 
