@@ -17,6 +17,10 @@ class OutOfDeviceMemory(Exception):
     """The text is a sentence for the user."""
 
 
+def _no_room(size: int) -> OutOfDeviceMemory:
+    return OutOfDeviceMemory(f"the device has no {size} free bytes in one piece")
+
+
 class DeviceMemory:
     """For any thread. Freeing takes no lock, since the garbage collector may do it inside an allocation."""
 
@@ -44,7 +48,7 @@ class DeviceMemory:
                 self._data.free(address)
                 address = None
         if address is None:
-            raise OutOfDeviceMemory(f"the device has no {size} free bytes in one piece")
+            raise _no_room(size)
         return address
 
     def allocate_code(self, size: int) -> int:
@@ -57,7 +61,7 @@ class DeviceMemory:
                 self._code.add(self.write_floor - more, self.write_floor)
                 address = self._code.allocate(whole)
         if address is None:
-            raise OutOfDeviceMemory(f"the device has no {size} free bytes in one piece")
+            raise _no_room(size)
         return address
 
     def free(self, address: int) -> None:
