@@ -17,6 +17,7 @@ from .workload import Inputs, source
 
 WIDTH, HEIGHT = 160, 120
 DEFAULT = Soc()
+COORDINATES = ("integers", "floats")
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,14 @@ FORMATS = (
 
 
 def images(soc: Soc = DEFAULT, board: Board | None = None) -> Table:
-    yield "format", "image, cycles", "buffer, cycles", "times the buffer"
+    yield "format", "buffer, cycles", *(f"image at {each}, times the buffer" for each in COORDINATES)
     for format in FORMATS:
-        image, buffer = (filter_cycles(format, soc, board, on_image) for on_image in (True, False))
-        yield str(format), f"{image:,}", f"{buffer:,}", f"{image / buffer:.2f}"
+        buffer, *on_image = (filter_cycles(format, soc, board, each) for each in (None, *COORDINATES))
+        yield str(format), f"{buffer:,}", *(f"{image / buffer:.2f}" for image in on_image)
 
 
-def filter_cycles(format: Format, soc: Soc, board: Board | None, on_image: bool, height: int = HEIGHT) -> int:
-    """Runs the filter on a simulator of its own, and checks the result."""
+def filter_cycles(format: Format, soc: Soc, board: Board | None, coordinates: str | None, height: int = HEIGHT) -> int:
+    """Runs the filter on a simulator of its own, and checks the result. With no `coordinates`, it is on a buffer."""
     shape, is_float = (height, WIDTH, len(format.order)), format.type == "FLOAT"
     pixels = Inputs().floats(*shape) if is_float else Inputs().integers(np.uint8, 256, *shape)
     windows = sliding_window_view(np.pad(pixels, ((1, 1), (1, 1), (0, 0)), mode="edge"), (3, 3), axis=(0, 1))
@@ -54,10 +55,10 @@ def filter_cycles(format: Format, soc: Soc, board: Board | None, on_image: bool,
         queue = queue_on(link, "rtl")
         context, flags, size = queue.context, cl.mem_flags.COPY_HOST_PTR, (WIDTH, height)
         program = cl.Program(context, source("images")).build()
-        if on_image:
+        if coordinates:
             kind = cl.ImageFormat(getattr(cl.channel_order, format.order), getattr(cl.channel_type, format.type))
             images = [cl.create_image(context, flags, kind, size, hostbuf=each) for each in (pixels, result)]
-            event = program.filter_image(queue, size, None, *images)
+            event = cl.Kernel(program, f"filter_at_{coordinates}")(queue, size, None, *images)
             cl.enqueue_copy(queue, result, images[1], origin=(0, 0), region=size)
         else:
             buffers = [cl.Buffer(context, flags, hostbuf=each) for each in (pixels, result)]

@@ -1,17 +1,21 @@
-/* One 3 x 3 filter: on an image, and on a buffer of each type of pixel. */
+/* One 3 x 3 filter: on an image with each type of coordinate, and on a buffer of each type of pixel. */
 
 constant float WEIGHTS[3][3] = {{0.0625f, 0.125f, 0.0625f}, {0.125f, 0.25f, 0.125f}, {0.0625f, 0.125f, 0.0625f}};
 constant sampler_t NEAREST = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
-kernel void filter_image(read_only image2d_t in, write_only image2d_t out)
-{
-    int2 at = (int2)(get_global_id(0), get_global_id(1));
-    float4 sum = 0.0f;
-    for (int dy = -1; dy <= 1; dy++)
-        for (int dx = -1; dx <= 1; dx++)
-            sum += WEIGHTS[dy + 1][dx + 1] * read_imagef(in, NEAREST, at + (int2)(dx, dy));
-    write_imagef(out, at, sum);
-}
+#define IMAGE_FILTER(name, to_coordinates)                                                                      \
+    kernel void filter_##name(read_only image2d_t in, write_only image2d_t out)                                 \
+    {                                                                                                           \
+        int2 at = (int2)(get_global_id(0), get_global_id(1));                                                   \
+        float4 sum = 0.0f;                                                                                      \
+        for (int dy = -1; dy <= 1; dy++)                                                                        \
+            for (int dx = -1; dx <= 1; dx++)                                                                    \
+                sum += WEIGHTS[dy + 1][dx + 1] * read_imagef(in, NEAREST, to_coordinates(at + (int2)(dx, dy))); \
+        write_imagef(out, at, sum);                                                                             \
+    }
+
+IMAGE_FILTER(at_integers, )
+IMAGE_FILTER(at_floats, convert_float2)
 
 #define FILTER(pixel, colour, to_colour, to_pixel)                                                 \
     kernel void filter_##pixel(global const pixel *in, global pixel *out, int width, int height)   \
