@@ -15,9 +15,11 @@ from . import Missing, Result
 ROOT = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "piglit")
 TIME_LIMIT = 600  # seconds for one test
 
+# Its checks for OpenCL 2.0 expect a host queue to have a CL_QUEUE_SIZE, which the specification refuses.
+MORE_ARGUMENTS = {"api@clgetcommandqueueinfo": ["-version", "1.2"]}
+
 KNOWN_FAILURES = {
-    "api@clgetcommandqueueinfo": "it asks a host queue for CL_QUEUE_SIZE, which the specification refuses",
-    "api@clgetdeviceinfo": "past OpenCL 1.2, it expects the language to be OpenCL C 1.1",
+    "api@clgetdeviceinfo": "it knows no version past 1.2, and wants such a device to say OpenCL 1.1",
     "api@clgetextensionfunctionaddressforplatform": "the ICD loader replaces the null platform before a driver sees it",
     "program@build@include-directories": "Debian's package lacks the header that it includes",
     "program@execute@amdgcn-f32-inline-immediates": "it expects -cl-denorms-are-zero, a hint, to flush a subnormal",
@@ -33,7 +35,7 @@ def commands():
     for test in ElementTree.fromstring(gzip.decompress((ROOT / "tests/cl.xml.gz").read_bytes())):
         options = {option.get("name"): ast.literal_eval(option.get("value")) for option in test}
         program, *arguments = options.get("command") or ["cl-program-tester", options["filename"]]
-        found[test.get("name")] = [ROOT / "bin" / program, *arguments]
+        found[test.get("name")] = [ROOT / "bin" / program, *arguments, *MORE_ARGUMENTS.get(test.get("name"), ())]
     return found
 
 
