@@ -36,13 +36,16 @@ enum { CL_OUT_OF_RESOURCES = -5, CL_PLATFORM_NOT_FOUND_KHR = -1001 };
     X(PyObject *, PyObject_CallFunction, PyObject *, const char *, ...) \
     X(PyObject *, PyObject_CallMethod, PyObject *, const char *, const char *, ...)
 
-/* What pthread_cleanup_push and pthread_cleanup_pop call. They are found with Python, which links to them. */
-#define THREADS(X)                                                     \
+/* These are found with Python, which links to them. The first two are behind pthread_cleanup_push and _pop. */
+#define C_LIBRARY(X)                                                   \
     X(void, _pthread_cleanup_push, word[4], void (*)(void *), void *)  \
-    X(void, _pthread_cleanup_pop, word[4], int)
+    X(void, _pthread_cleanup_pop, word[4], int)                        \
+    X(int, fegetenv, void *)                                           \
+    X(int, fesetenv, const void *)
+#define FE_DFL_ENV ((const void *)-1)
 
 #define DECLARE(result, name, ...) static result (*name)(__VA_ARGS__);
-STABLE_ABI(DECLARE) THREADS(DECLARE)
+STABLE_ABI(DECLARE) C_LIBRARY(DECLARE)
 
 /* dispatch.py fills these in. An argument is named by its index, and 0 means that there is none. */
 static struct slot {
@@ -75,7 +78,17 @@ static void stay_until_exit(void *unused) {
     while (!Py_IsInitialized()) pause();
 }
 
+/* Python folds a kernel's constants, so it must not have the caller's rounding, traps or flushing of subnormals. */
+typedef word float_environment[8];
+
+static void use_default_floats(float_environment callers) {
+    fegetenv(callers);
+    fesetenv(FE_DFL_ENV);
+}
+
 static word call_python(const struct slot *slot, word *arguments) {
+    float_environment callers;
+    use_default_floats(callers);
     word cleanup[4];
     _pthread_cleanup_push(cleanup, stay_until_exit, 0);
     int gil = PyGILState_Ensure();
@@ -90,6 +103,7 @@ static word call_python(const struct slot *slot, word *arguments) {
     PyErr_Restore(type, value, traceback);
     PyGILState_Release(gil);
     _pthread_cleanup_pop(cleanup, 0);
+    fesetenv(callers);
     return answer;
 }
 
@@ -123,9 +137,12 @@ static void *const dispatch[] = {SLOTS(ADDRESS)};
 
 static void stop_python(void *unused) {
     if (!python_runs()) return;
+    float_environment callers;
+    use_default_floats(callers);
     int gil = PyGILState_Ensure();
     Py_DecRef(PyObject_CallMethod(module, "stop_embedded", 0));
     PyGILState_Release(gil);
+    fesetenv(callers);
 }
 
 static int find_python(void) {
@@ -136,7 +153,7 @@ static int find_python(void) {
         return 0;
     }
 #define FIND(result, name, ...) name = dlsym(library, #name);
-    STABLE_ABI(FIND) THREADS(FIND)
+    STABLE_ABI(FIND) C_LIBRARY(FIND)
     return 1;
 }
 
@@ -165,12 +182,15 @@ static PyObject *import_driver(void) {
 
 static int attach(void) {
     if (!find_python()) return 0;
+    float_environment callers;
+    use_default_floats(callers);
     if (!Py_IsInitialized()) start_python();
     int gil = PyGILState_Ensure();
     if ((module = import_driver()))
         interruptions = PyObject_CallMethod(module, "attach", "lli", dispatch, slots, embedding_process);
     if (!interruptions) PyErr_Print();
     PyGILState_Release(gil);
+    fesetenv(callers);
     if (interruptions && embedding_process) __cxa_atexit(stop_python, 0, 0);
     return interruptions != 0;
 }

@@ -27,7 +27,6 @@ KERNELS = """
 kernel void spin(global volatile int *a) { while (!*a); }
 kernel void count(global int *a) { ++*a; }
 kernel void greet() { printf("device\\n"); }
-kernel void third(global float *a) { *a = 1 / (*a + 3); }
 """
 
 PYTHON = f"""
@@ -48,6 +47,7 @@ def start_spinning():
 """
 
 C = r"""
+#define _GNU_SOURCE
 #include <CL/cl.h>
 #include <fenv.h>
 #include <stdio.h>
@@ -56,12 +56,19 @@ C = r"""
 #include <unistd.h>
 cl_command_queue queue;
 void release(void) { printf("released %%d\n", clReleaseCommandQueue(queue)); }
+void flush_subnormals(void) { /* as linking with -ffast-math does */
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#else
+    __builtin_aarch64_set_fpcr(__builtin_aarch64_get_fpcr() | 1 << 24);
+#endif
+}
 int main(void) {
     const char *source = %s;
     int zero = 0;
     cl_device_id device;
     atexit(release);
-    if (getenv("ROUND_DOWN")) fesetround(FE_DOWNWARD);
+    %s;
     clGetDeviceIDs(NULL, CL_DEVICE_TYPE_GPU, 1, &device, NULL);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
@@ -80,8 +87,8 @@ def python_program(folder, body):
     return path
 
 
-def in_c(folder, body):
-    return c_program(folder, C % (json.dumps(KERNELS), body))
+def in_c(folder, body, first=""):
+    return c_program(folder, C % (json.dumps(KERNELS), first, body))
 
 
 def spinning_program(folder, language):
@@ -239,17 +246,26 @@ threading.Thread(target=work).start()
     assert (result.stdout, result.stderr) == ("42\n", "")
 
 
-def test_a_c_programs_rounding_mode_does_not_reach_its_kernels(tmp_path):
-    body = r"""
-    float result;
-    cl_kernel third = clCreateKernel(program, "third", NULL);
-    clSetKernelArg(third, 0, sizeof buffer, &buffer);
-    clEnqueueTask(queue, third, 0, NULL, NULL);
-    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof result, &result, 0, NULL, NULL);
-    printf("%a\n", result);
+@pytest.mark.parametrize("change", ["fesetround(FE_DOWNWARD)", "feenableexcept(FE_ALL_EXCEPT)", "flush_subnormals()"])
+def test_a_c_programs_floating_point_modes_reach_neither_its_builds_nor_its_kernels(tmp_path, change):
+    body = rf"""
+    int results[4], modes;
+    const char *text = "constant float FOLDED[] = {{1.0f / 3, 0.1f, 1e-40f}};  /* a build of its own for {change} */"
+        "kernel void put(global float *a) {{ a[3] = 1 / (*a + 3); for (int i = 0; i < 3; i++) a[i] = FOLDED[i]; }}";
+    program = clCreateProgramWithSource(context, 1, &text, NULL, NULL);
+    clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    cl_kernel put = clCreateKernel(program, "put", NULL);
+    buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof results, (int[4]){{0}}, NULL);
+    clSetKernelArg(put, 0, sizeof buffer, &buffer);
+    clEnqueueTask(queue, put, 0, NULL, NULL);
+    clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof results, results, 0, NULL, NULL);
+    modes = fegetround() | fegetexcept();
+    printf("%d %d %d %d %d %d\n", results[0], results[1], results[2], results[3], modes, fetestexcept(FE_ALL_EXCEPT));
     """
-    result = oclfpga("run", in_c(tmp_path, body), env=os.environ | {"ROUND_DOWN": "1"})
-    assert float.fromhex(result.stdout.split()[0]) == np.float32(1) / np.float32(3)
+    result = oclfpga("run", in_c(tmp_path, body, first=change))
+    *bits, modes, raised = map(int, result.stdout.split()[:6])
+    assert bits == list(np.float32([1 / 3, 0.1, 1e-40, 1 / 3]).view(np.int32))
+    assert (bool(modes), raised) == (change.startswith("fe"), 0)
 
 
 def test_c_prints_in_order_forks_and_exits_with_work_in_flight(tmp_path):
