@@ -19,6 +19,7 @@ MIB = 1 << 20
 
 LIMIT_BYTES = {"build": 512 * MIB, "simulators": 256 * MIB, "testbenches": 256 * MIB, "icd": 16 * MIB}
 _SHARDS = 16  # of `build`, by the key's first digit; a write has to look through only one
+_SLACK = 1 / 32  # of a folder's limit: how much is written, on average, between two looks through it
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -65,7 +66,9 @@ def _entry(path: Path, limit: int, make: Callable[[], bytes], slow: bool) -> tup
         data = make()
         with suppress(OSError):
             if (room := limit - len(data) - _CHECKSUM_BYTES) >= 0:
-                _shrink(path.parent, room)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if _is_time_to_shrink(path, len(data) + _CHECKSUM_BYTES, limit):
+                    _shrink(path.parent, room)
                 _write(path, data)
                 return data, True
     return data, False
@@ -106,9 +109,13 @@ def _write(path: Path, data: bytes) -> None:
         Path(partial).unlink(missing_ok=True)
 
 
+def _is_time_to_shrink(entry: Path, size: int, limit: int) -> bool:
+    """Looking through a full folder costs as much as a small build, so entries draw lots, weighted by their sizes."""
+    return int(key_of(entry.name), 16) % limit * _SLACK < size
+
+
 def _shrink(folder: Path, room: int) -> None:
     """Drops the least recently used files until the rest fit in `room`, and so too what a killed process left."""
-    folder.mkdir(parents=True, exist_ok=True)
     files = []
     for entry in os.scandir(folder):
         with suppress(FileNotFoundError):

@@ -47,6 +47,7 @@ def _code_stamp(soc: Soc, platform: FirmwarePlatform | None) -> str:
     return f"{_stamp(seen)}-{(platform or hardware_of(soc)).name}"
 
 
+@cache
 def driver_version(soc: Soc) -> str:
     from importlib.metadata import version  # slow to import, so builds use the stamp alone
 

@@ -57,6 +57,16 @@ def test_the_least_recently_used_entries_go(folder, monkeypatch):
     assert sorted(os.listdir(folder / "a")) == ["a1", "a3", "a4"]
 
 
+def test_few_small_entries_look_through_their_folder_and_it_stays_near_its_limit(folder, monkeypatch):
+    monkeypatch.setitem(cache.LIMIT_BYTES, "build", 16 * 50_000)
+    looks, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: looks.append(path) or scandir(path))
+    for number in range(1000):
+        cached(f"a{number}", lambda: bytes(100 - 32))
+    assert len(looks) < 100
+    assert 500 <= len(os.listdir(folder / "a")) < 550
+
+
 @pytest.mark.parametrize("kind", ["simulators", "testbenches", "icd"])
 def test_executables_stay_within_their_limit(folder, monkeypatch, kind):
     monkeypatch.setitem(cache.LIMIT_BYTES, kind, 3500)
