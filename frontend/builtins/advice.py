@@ -26,7 +26,7 @@ def advice(name: str, candidates: Iterable[str]) -> str:
     for pattern, streams in _FPGA_STREAMS.items():
         if re.fullmatch(pattern, name):
             return f"; {streams} are not supported: {_WAY_ROUND}"
-    if is_builtin(name, opencl3=True) > is_builtin(name) or name in _OPENCL3_WORDS:
+    if (is_builtin(name, opencl3=True) and not is_builtin(name)) or name in _OPENCL3_WORDS:
         return "; that needs the build option -cl-std=CL3.0"
     if _LEFT_OUT.fullmatch(name):
         return "; this device does not have that optional part of OpenCL C"

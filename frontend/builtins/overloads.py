@@ -61,7 +61,9 @@ class _Rank(IntEnum):
 
 
 def is_builtin(name: str, opencl3: bool = False) -> bool:
-    return (opencl3 or not _rows()[name][0].group.is_opencl3) if name in _rows() else name in _reinterpretations()
+    if name not in _rows():
+        return name in _reinterpretations()
+    return opencl3 or not _rows()[name][0].group.is_opencl3
 
 
 def names(opencl3: bool = False) -> list[str]:
@@ -163,11 +165,16 @@ def _named_type(word: str, element: Scalar, n: int, m: int) -> Type:
 def _resolve(name: str, arguments: tuple[Type, ...]) -> Builtin:
     if result := _reinterpretations().get(name):
         return _reinterpretation(name, result, arguments)
+    return choose(name, overloads_for(name, arguments), arguments)
+
+
+def overloads_for(name: str, arguments: Sequence[Type]) -> tuple[Builtin, ...]:
+    """Lists a built-in's overloads, in their generic forms where these arguments are generic pointers."""
     choices = overloads(name)
     for at, argument in enumerate(arguments):
         if isinstance(argument, Pointer) and argument.space is Space.GENERIC:
             choices = tuple(_with_generic(choice, at) for choice in choices)
-    return choose(name, choices, arguments)
+    return choices
 
 
 def _with_generic(overload: Builtin, at: int) -> Builtin:

@@ -71,11 +71,12 @@ def _choose(
     if not first.overloadable:
         return first
     candidates = {tree.Builtin(f.name, f.result, signature(f)): f for f in functions}
-    others = overloads.overloads(first.name) if first.name in overloads.names(cx.has_opencl3) else ()
+    types = tuple(argument.type for argument in arguments)
+    others = overloads.overloads_for(first.name, types) if first.name in overloads.names(cx.has_opencl3) else ()
     taken = {candidate.parameters for candidate in candidates}
     everything = [*candidates, *(other for other in others if other.parameters not in taken)]
     try:
-        return candidates.get(overloads.choose(first.name, everything, tuple(a.type for a in arguments)))
+        return candidates.get(overloads.choose(first.name, everything, types))
     except overloads.OverloadError as error:
         raise Refusal(position, str(error)) from None
 
