@@ -12,6 +12,7 @@ from oclfpga.hw.simulation.build import shared_library
 from oclfpga.hw.soc import MIB, Soc
 
 _BAUD_PER_MHZ = 220_000  # near the UART's limit, and still no whole number of cycles for a bit
+_ERASED = b"\xff"
 
 
 def with_fast_uart(board: Board, soc: Soc) -> Board:
@@ -38,12 +39,16 @@ class SimulatedBoard:
         self._view = ctypes.c_char.from_buffer(self.memory)
         bit_cycles = ctypes.c_double(soc.clock_mhz * 1e6 / (board.baud * skew))
         self._bench = ctypes.c_void_p(self._library.bench_open(ctypes.byref(self._view), bit_cycles))
+        self.flash = bytearray(_ERASED * (board.flash.mib * MIB if board.flash else 0))
+        if self.flash:
+            self._flash_view = ctypes.c_char.from_buffer(self.flash)
+            times = map(ctypes.c_double, (board.flash_mhz, 1000 / soc.clock_mhz))
+            self._library.bench_fit_flash(self._bench, ctypes.byref(self._flash_view), len(self.flash), *times)
 
     def write_flash(self, image: bytes) -> None:
-        """Erases the flash, and puts `image` in a program's place."""
+        """Puts `image` in a program's place in the flash, and erases what follows."""
         offset = self._board.flash_for(self._soc).program_at_mib * MIB
-        fewest_cycles = ctypes.c_double(self._soc.clock_mhz / self._board.flash_mhz)
-        self._library.bench_write_flash(self._bench, offset, image, len(image), fewest_cycles)
+        self.flash[offset:] = image.ljust(len(self.flash) - offset, _ERASED)
 
     def send(self, data: bytes) -> None:
         self._library.bench_send(self._bench, data, len(data))

@@ -190,17 +190,13 @@ def load(board: Board, bitstream: Path) -> None:
 def write_program(board: Board, soc: Soc, image: bytes) -> None:
     """Writes a program's image to the flash, past the bitstream. The loader then restarts the FPGA from the flash."""
     offset = board.flash_for(soc).program_at_mib * MIB
-    command = [
-        find_loader("`oclfpga flash`"),
-        "--board",
-        board.loader,
-        "--write-flash",
-        "--verify",
-        "--offset",
-        str(offset),
-    ]
+    loader = find_loader("`oclfpga flash`")
+    command = [loader, "--board", board.loader, "--write-flash", "--verify", "--offset", str(offset)]
     with tempfile.NamedTemporaryFile(prefix="oclfpga-", suffix=".bin") as file:
         file.write(image)
         file.flush()
         if subprocess.run([*command, file.name], check=False).returncode:
-            raise BoardError(f"{LOADER} could not write the flash; is the board plugged in?")
+            raise BoardError(
+                f"{LOADER} could not write the flash and restart from it; is the board plugged in, "
+                "with a bitstream from `synth --from-flash` in its flash?"
+            )

@@ -24,4 +24,4 @@ def test_the_loader_is_given_the_image_and_its_place(tmp_path):
         .startswith("--board ulx3s --write-flash --verify --offset 3145728 ")
     )
     assert loader.with_suffix(".image").read_bytes() == (tmp_path / "image").read_bytes()
-    assert "is the board plugged in?" in flash("1").stderr
+    assert "is the board plugged in" in flash("1").stderr

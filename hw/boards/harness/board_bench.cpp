@@ -1,6 +1,7 @@
 // The board between a PC's UART and its memory chips, behind the C interface that hw/simulation/board.py loads.
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "Vboard_bench.h"
@@ -10,12 +11,16 @@
 
 namespace {
 
+// An allowance, in nanoseconds, for the way from the FPGA's clock out to the flash, and that of its data back.
+constexpr double kFlashRoundTrip = 15;
+
 struct Bench {
     std::unique_ptr<VerilatedContext> context = random_context(1);
     Vboard_bench top{context.get()};
     uint8_t *memory;
     SdramChip chip;
-    FlashChip flash;
+    std::optional<FlashChip> flash;
+    double period = 0;  // of the SoC's clock
     double bit_cycles;
     std::deque<uint8_t> to_board;
     std::string from_board, failure;
@@ -36,7 +41,6 @@ struct Bench {
         for (int cycle = 0; cycle < 16; cycle++) clock(false);
         pin = !active;
         chip = SdramChip(kDatasheet, memory);
-        flash.release();
     }
 
     void clock(bool with_chip) {
@@ -48,8 +52,9 @@ struct Bench {
             top.eval();
             if (with_chip && was_low && top.sdram_clk_o) chip.clock(top);
         }
-        top.flash_data_i = flash.data;  // a cycle late, for the delays of the chip and the pins
-        if (with_chip) flash.sample(!top.flash_cs_n_o, top.flash_clk_o, top.flash_data_o, !top.flash_hold_n_o);
+        if (!flash) return;
+        flash->drive(period, {!top.flash_cs_n_o, bool(top.flash_clk_o), bool(top.flash_data_o), !top.flash_hold_n_o});
+        top.flash_data_i = flash->output(period - kFlashRoundTrip);
     }
 
     void send() {
@@ -80,12 +85,17 @@ EXPORT void bench_close(Bench *bench) {
     delete bench;
 }
 
-EXPORT void bench_press_reset(Bench *bench) { bench->restart(bench->top.button_i, 1); }
+EXPORT void bench_press_reset(Bench *bench) {
+    try {
+        bench->restart(bench->top.button_i, 1);
+    } catch (const std::exception &error) {
+        bench->failure = error.what();
+    }
+}
 
-EXPORT void bench_write_flash(Bench *bench, uint32_t offset, const uint8_t *bytes, int size, double fewest_cycles) {
-    bench->flash.offset = offset;
-    bench->flash.contents.assign(bytes, bytes + size);
-    bench->flash.fewest_cycles = fewest_cycles;
+EXPORT void bench_fit_flash(Bench *bench, uint8_t *memory, uint32_t size, double highest_mhz, double period) {
+    bench->flash.emplace(memory, size, highest_mhz);
+    bench->period = period;
 }
 
 EXPORT void bench_send(Bench *bench, const uint8_t *bytes, int size) {
@@ -101,9 +111,9 @@ EXPORT const char *bench_run(Bench *bench, int cycles) {
     try {
         while (cycles--) bench->send(), bench->clock(true), bench->receive();
     } catch (const std::exception &error) {
-        return (bench->failure = error.what()).c_str();
+        bench->failure = error.what();
     }
-    return nullptr;
+    return bench->failure.empty() ? nullptr : bench->failure.c_str();
 }
 
 EXPORT int bench_take(Bench *bench, char *bytes, int room) {

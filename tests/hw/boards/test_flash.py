@@ -14,13 +14,16 @@ from oclfpga.hw.boards.protocol import Operation, ReplyReader, Request, frame
 from oclfpga.hw.registers import ControlRegister
 from oclfpga.hw.simulation.terminal import Terminal
 from oclfpga.hw.soc import MIB
+from oclfpga.hw.synthesis.bitstream import write_program
 from oclfpga.hw.synthesis.user_rtl import read_user_rtl
 from oclfpga.runtime import on_chip
 from testkit.board import camera, power_up, simulation, streams
+from testkit.board.jtag import PowerCutError, plugged_in
 from testkit.board.simulation import BOARD, SimulatedBoard, rtl_library
 from testkit.command import oclfpga
 
 SOC = replace(simulation.SOC, user_ports=True)
+PROGRAM_AT = BOARD.flash.program_at_mib * MIB
 SPIN = (0x6F).to_bytes(4, "little")  # `j .`
 
 
@@ -54,8 +57,12 @@ def register(board, offset, writes_before=0):
 
 
 def start(board, image):
-    """Gives the loader's verdict, which it is asked for all the while."""
     board.write_flash(image)
+    return restart(board)
+
+
+def restart(board):
+    """Gives the loader's verdict, which it is asked for all the while."""
     board.press_reset()
     while (status := register(board, flash.REGISTER)) == Status.LOADING:
         pass
@@ -90,16 +97,61 @@ def test_the_board_says_why_it_does_not_start(library):
     assert result.returncode == 1 and "damaged or half-written" in result.stderr
 
 
-@pytest.mark.parametrize("step", [5, pytest.param(1, marks=pytest.mark.full)])
-def test_a_write_that_was_cut_short_never_starts(board, step):
-    """What follows the cut is erased, or still the old program."""
-    old, new = (flash_image(BOARD, SOC, program(seed)) for seed in (2, 3))
-    for cut in range(0, len(new), step):
-        for rest in (b"", old[cut:]):
-            image = new[:cut] + rest
-            if image != old:
-                assert start(board, image) in flash.WHY_NOT_STARTED, cut
-    assert start(board, new) == Status.STARTED
+@pytest.mark.parametrize("step", [12, pytest.param(1, marks=pytest.mark.full)])
+def test_the_power_may_go_at_any_point_of_a_write(board, tmp_path, step):
+    """The real openFPGALoader erases and programs the chip's model, which says what a cut would leave."""
+    old, new = (flash_image(BOARD, SOC, program(seed, 300)) for seed in (2, 3))
+    board.flash[:PROGRAM_AT] = bitstream = random.Random(0).randbytes(PROGRAM_AT)
+    board.write_flash(old)
+    remains = {}  # in order, and each once
+    with plugged_in(board.flash, tmp_path, lambda chip: remains.setdefault(chip.after_cut(PROGRAM_AT, len(new)))):
+        write_program(BOARD, SOC, new)
+    first, *damaged, last = remains
+    assert (first, last) == (old, new) and len(damaged) > 24
+
+    for image in damaged[::step]:
+        assert start(board, image) in flash.WHY_NOT_STARTED
+        with plugged_in(board.flash, tmp_path):
+            write_program(BOARD, SOC, new)
+        assert restart(board) == Status.STARTED
+        assert board.memory.startswith(program(3, 300)) and board.flash.startswith(bitstream)
+
+
+@pytest.mark.full
+def test_the_command_recovers_a_board_whose_write_was_cut_short(library, tmp_path):
+    command = (
+        "flash",
+        "--board",
+        "ulx3s-85f",
+        "--soc",
+        tmp_path / "soc.toml",
+        power_up.compile_squares(tmp_path / "chip"),
+    )
+    SOC.save(tmp_path / "soc.toml")
+
+    def cut_in_the_fifth_page(chip):
+        if chip.after_cut(PROGRAM_AT + 1024, 256) != b"\xff" * 256:
+            raise PowerCutError
+
+    board = SimulatedBoard(library, soc=SOC)
+    with plugged_in(board.flash, tmp_path, cut_in_the_fifth_page):
+        assert "could not write the flash" in oclfpga(*command).stderr
+    assert restart(board) == Status.DAMAGED
+    with plugged_in(board.flash, tmp_path):
+        assert oclfpga(*command).returncode == 0
+    assert restart(board) == Status.STARTED
+    power_up.run_to_the_end(board)
+    with Terminal(board) as terminal:
+        result = oclfpga("console", terminal.port)
+    assert (result.returncode, result.stdout) == (power_up.STATUS, power_up.OUTPUT)
+
+
+def test_the_reset_button_may_interrupt_the_loading(board):
+    board.write_flash(flash_image(BOARD, SOC, program(5)))
+    for cycles in range(140):  # through the command, and each phase of a word
+        board.press_reset()
+        board.run(cycles)
+    assert restart(board) == Status.STARTED
 
 
 def test_a_write_from_a_pc_ends_the_loading(board):
