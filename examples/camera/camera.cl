@@ -6,26 +6,43 @@ int place(void)
     return get_global_id(1) * WIDTH + get_global_id(0);
 }
 
+/* Takes off the sensor's black level, and applies a gain. */
 kernel void levels(global const uchar *in, global uchar *out)
 {
     int i = get_global_id(0);
     out[i] = clamp((in[i] - 16) * 5 >> 2, 0, 255);
 }
 
-kernel void blur_rows(global const uchar *in, global uchar *out)
+/* Hides dead and hot pixels: none may be darker or brighter than all four of its neighbours. */
+kernel void despeckle(global const uchar *in, global uchar *out)
 {
     int i = place();
-    out[i] = (in[i - 1] + 2 * in[i] + in[i + 1]) >> 2;
+    int left = in[i - 1], right = in[i + 1], above = in[i - WIDTH], below = in[i + WIDTH];
+    out[i] = clamp((int)in[i], min(min(left, right), min(above, below)), max(max(left, right), max(above, below)));
 }
 
-kernel void blur_columns(global const uchar *in, global uchar *out)
+int smoothed(global const uchar *p)
+{
+    return p[-1] + 2 * p[0] + p[1];
+}
+
+/* A Gaussian of 3 x 3. */
+kernel void blur(global const uchar *in, global uchar *out)
 {
     int i = place();
-    out[i] = (in[i - WIDTH] + 2 * in[i] + in[i + WIDTH]) >> 2;
+    out[i] = (smoothed(in + i - WIDTH) + 2 * smoothed(in + i) + smoothed(in + i + WIDTH)) >> 4;
 }
 
+int slope(global const uchar *p)
+{
+    return p[1] - p[-1];
+}
+
+/* Sobel's gradient. */
 kernel void edges(global const uchar *in, global uchar *out)
 {
     int i = place();
-    out[i] = min(abs(in[i + 1] - in[i]) + abs(in[i + WIDTH] - in[i]), 255u);
+    int across = slope(in + i - WIDTH) + 2 * slope(in + i) + slope(in + i + WIDTH);
+    int down = smoothed(in + i + WIDTH) - smoothed(in + i - WIDTH);
+    out[i] = min(abs(across) + abs(down), 255u);
 }

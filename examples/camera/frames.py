@@ -11,16 +11,22 @@ def pattern(count, width=320, height=240):
 
 
 def processed(frames):
-    def neighbour(image, down, right):
-        return np.roll(image, (-down, -right), (1, 2))
+    def windows(images):
+        return np.lib.stride_tricks.sliding_window_view(images, (3, 3), axis=(1, 2))
 
-    def inside(image):
-        return np.pad(image[:, 1:-1, 1:-1], ((0, 0), (1, 1), (1, 1)))
+    def filtered(images, weights):
+        return (windows(images) * weights).sum(axis=(3, 4))
 
-    a = np.clip((frames.astype(int) - 16) * 5 >> 2, 0, 255)
-    b = inside((neighbour(a, 0, -1) + 2 * a + neighbour(a, 0, 1)) >> 2)
-    c = inside((neighbour(b, -1, 0) + 2 * b + neighbour(b, 1, 0)) >> 2)
-    return inside(np.minimum(abs(neighbour(c, 0, 1) - c) + abs(neighbour(c, 1, 0) - c), 255)).astype(np.uint8)
+    def framed(images):
+        return np.pad(images, ((0, 0), (1, 1), (1, 1)))
+
+    smooth, slope = [1, 2, 1], [-1, 0, 1]
+    levelled = np.clip((frames.astype(int) - 16) * 5 >> 2, 0, 255)
+    neighbours = windows(levelled)[..., [0, 1, 1, 2], [1, 0, 2, 1]]
+    despeckled = framed(np.clip(levelled[:, 1:-1, 1:-1], neighbours.min(axis=3), neighbours.max(axis=3)))
+    blurred = framed(filtered(despeckled, np.outer(smooth, smooth)) >> 4)
+    across, down = filtered(blurred, np.outer(smooth, slope)), filtered(blurred, np.outer(slope, smooth))
+    return framed(np.minimum(abs(across) + abs(down), 255)).astype(np.uint8)
 
 
 def display_hash(frames):

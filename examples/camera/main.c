@@ -77,7 +77,7 @@ static cl_mem black_frame(void)
 static void set_up(void)
 {
     static char text[4096];
-    static const char *source = text, *names[STAGES] = {"levels", "blur_rows", "blur_columns", "edges"};
+    static const char *source = text, *names[STAGES] = {"levels", "despeckle", "blur", "edges"};
     cl_platform_id platform;
     cl_device_id device;
     check(clGetPlatformIDs(1, &platform, NULL), "finding a platform");

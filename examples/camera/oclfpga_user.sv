@@ -2,7 +2,12 @@
 // the last has been taken. The display keeps a hash of its pixels, and raises the interrupt now and then.
 //
 // Registers: 0 the frames shown, 4 those dropped, 8 the hash. A write to 0 lowers the interrupt.
-module oclfpga_user (
+module oclfpga_user #(
+    parameter int Width = 320,
+    parameter int Height = 240,
+    parameter int FrameCycles = 416_666,  // 120 a second at 50 MHz
+    parameter int ReportFrames = 120
+) (
     input logic clk_i,
     input logic rst_i,
 
@@ -39,10 +44,6 @@ module oclfpga_user (
     output logic [3:0] led
 );
 
-  localparam int Width = 320;
-  localparam int Height = 240;
-  localparam int FrameCycles = 416_666;  // 120 a second at 50 MHz
-  localparam int ReportFrames = 120;
   localparam logic [1:0] Okay = 2'd0, SlaveError = 2'd2;
 
   // The camera. Its clock starts when the program first reads.
