@@ -1,3 +1,5 @@
+import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -16,3 +18,13 @@ def test_verilator_has_no_warning(tmp_path, image, has_extras):
         run_tool(["verilator", "--lint-only", "-Wall", "--quiet", "--top-module", SYSTEM_MODULE, *files], tmp_path)
         == ""
     )
+
+
+def test_a_design_without_the_ports_or_the_flash_has_none_of_their_modules(tmp_path):
+    files = [file for file in board_files(BOARD, SOC, tmp_path) if file.suffix == ".sv"]
+    run_tool(["verilator", "--json-only", "--Mdir", ".", "--top-module", SYSTEM_MODULE, *files], tmp_path)
+    modules = {
+        each["origName"] for each in json.loads((tmp_path / f"V{SYSTEM_MODULE}.tree.json").read_text())["modulesp"]
+    }
+    assert "oclfpga_shared_port" in modules
+    assert not [name for name in modules if re.search("user|stream|flash", name)]

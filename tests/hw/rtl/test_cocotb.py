@@ -1,6 +1,7 @@
 """The 4-core SoC in cocotb testbenches, through cocotbext-axi. The tests are in testkit/hardware/cocotb_tests.py."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,12 @@ def test_sweeps(target):
 
 def test_the_worked_example(tmp_path):
     subprocess.run([sys.executable, EXAMPLE], cwd=tmp_path, check=True)
+
+
+@pytest.mark.full
+def test_a_top_level_written_for_an_earlier_release_runs_kernels():
+    top = ROOT / "tests" / "released" / "0.2.0" / "my_chip.sv"
+    simulate(EXAMPLE, runpy.run_path(EXAMPLE)["SOC"], top="my_chip", sources=[top])
 
 
 def test_the_testbench_in_the_manual(tmp_path):

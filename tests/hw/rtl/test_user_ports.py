@@ -1,4 +1,4 @@
-"""The streams and the peripheral window under cocotb. The tests are in testkit/hardware/ports_tests.py."""
+"""The streams and the peripheral window under cocotb. The tests are in testkit/hardware/."""
 
 from pathlib import Path
 
@@ -6,8 +6,10 @@ import pytest
 
 from oclfpga.hw.soc import MIB, Soc
 from oclfpga.hw.sources import ASSERTIONS
+from oclfpga.runtime import on_chip
 from oclfpga.runtime.testbench import simulate
 from testkit import hardware
+from testkit.board import streams
 
 BENCHES = Path(hardware.__file__).parent
 
@@ -22,3 +24,14 @@ def test_ports(group):
         verilator_flags=[f"-D{ASSERTIONS}"],
         test_filter=rf"\.{group}",
     )
+
+
+@pytest.mark.full
+def test_ports_on_a_whole_soc(tmp_path, monkeypatch):
+    soc = Soc(cores=1, fpu=False, memory_bytes=4 * MIB, user_ports=True)
+    soc.save(tmp_path / "soc.toml")
+    chip = streams.compiled(tmp_path / "chip", "--soc", tmp_path / "soc.toml", host=BENCHES / "soc_ports.c")
+    (tmp_path / "image").write_bytes(on_chip.images(chip, soc)[0].data)
+    monkeypatch.setenv("HOST_PROGRAM_IMAGE", str(tmp_path / "image"))
+    rules = {"sources": [BENCHES / "axi_rules.sv"], "verilator_flags": [f"-D{ASSERTIONS}"]}
+    simulate(BENCHES / "soc_ports_tests.py", soc, **rules)
