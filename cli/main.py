@@ -22,7 +22,7 @@ from oclfpga.cli.options import (
     TargetOption,
     TimeoutOption,
 )
-from oclfpga.runtime.links.devices import RtlSpec, parse_device
+from oclfpga.runtime.links.devices import RtlSpec, parse_devices
 from oclfpga.runtime.settings import Settings, SettingsError, choose_soc
 
 _OPTIONS_BEFORE_PROGRAM = {"allow_interspersed_args": False}
@@ -96,7 +96,7 @@ def compile_(
 def run(
     program: ProgramArgument,
     arguments: ProgramArguments = None,
-    device: DeviceOption = "emu",
+    device: DeviceOption = None,
     target: TargetOption = None,
     cores: CoresOption = None,
     lanes: LanesOption = None,
@@ -111,11 +111,12 @@ def run(
     stream_in: Annotated[Path | None, Option(metavar="FILE", help="What the chip reads from /dev/stream.")] = None,
     stream_out: Annotated[Path | None, Option(metavar="FILE", help="For what it writes there.")] = None,
 ) -> None:
-    """Run an OpenCL program with only this device visible."""
+    """Run an OpenCL program with only the chosen devices visible."""
     from oclfpga.cli.run import check_program, run_program
 
-    spec = parse_device(device)
-    settings = Settings(spec, soc, target, cores, lanes, any_type=True, waves=waves, trace=trace, launches=launches)
+    specs = [spec for text in device or ["emu"] for spec in parse_devices(text)]
+    settings = Settings(specs[0], soc, target, cores, lanes, any_type=True, waves=waves, trace=trace, launches=launches)
+    settings = settings.with_devices(specs)
     if (stream_in or stream_out) and not os.path.isdir(program):
         raise SettingsError("--stream-in and --stream-out are for a folder from `compile --host`")
     if check:

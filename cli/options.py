@@ -8,11 +8,11 @@ from typer import Argument, Option
 from oclfpga.hw.soc import Target
 
 DeviceOption = Annotated[
-    str,
+    list[str] | None,
     Option(
         "--device",
         metavar="emu|rtl[:BOARD]|serial:PORT",
-        help="Emulate the SoC, simulate its RTL (as on a board), or use a board.",
+        help="Emulate the SoC, simulate its RTL (as on a board), or use a board. Once for each device. [default: emu]",
     ),
 ]
 TargetOption = Annotated[Target | None, Option("--target", help="The cores' instruction set. [default: microblaze-v]")]

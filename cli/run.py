@@ -1,4 +1,4 @@
-"""`oclfpga run`, which starts a program with only the chosen device visible."""
+"""`oclfpga run`, which starts a program with only the chosen devices visible."""
 
 import os
 import sys
@@ -30,12 +30,13 @@ def run_program(
         sys.exit(status_of(_run_on_chip(Path(program), arguments, settings, timeout, stream_in, stream_out), program))
     command, environment = supervisor.command_for(program, arguments), sole_device_environment(settings)
     check_writable(settings.waves, settings.trace)
-    if timeout is None and not settings.device.is_hardware:
+    if timeout is None and not any(device.is_hardware for device in settings.devices):
         supervisor.become(command, environment)
     grace = _WAVES_GRACE_SECONDS if settings.waves else supervisor.GRACE_SECONDS
     status = supervisor.supervise(command, environment, timeout, grace)
     if status is None or status < 0:
-        settings.device.stop()
+        for device in settings.devices:
+            device.stop()
     supervisor.exit_like(status_of(status, program))
 
 
@@ -64,6 +65,8 @@ def _run_on_chip(
 ) -> int | None:
     from oclfpga.runtime import on_chip
 
+    if settings.more_devices:
+        raise SettingsError("a program that runs on the chip has that one device, so give --device once")
     if settings.waves or settings.trace:
         raise SettingsError("--waves and --trace are not available for a program that runs on the chip")
     soc = replace(settings, soc_file=settings.soc_file or on_chip.soc_file(directory)).soc

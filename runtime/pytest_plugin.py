@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,8 @@ FIGURES_VERSION = 1
 OTHER_PLATFORM = "platform:"
 
 _CHOICES = {
-    "device": f"emu (the default), rtl, rtl:BOARD, serial:PORT, or {OTHER_PLATFORM}NAME for another OpenCL platform",
+    "device": f"emu (the default), rtl, rtl:BOARD, serial:PORT, or {OTHER_PLATFORM}NAME for another OpenCL platform; "
+    "emu+emu is one context with two devices",
     "target": "microblaze-v (the default) or microblaze",
     "cores": "device cores (4 by default)",
     "lanes": "vector lanes of each core (none by default)",
@@ -61,46 +63,56 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         return
     from oclfpga.hw.soc import SocError
     from oclfpga.runtime.links.base import LinkError
-    from oclfpga.runtime.links.devices import parse_device
+    from oclfpga.runtime.links.devices import parse_devices, require_distinct
     from oclfpga.runtime.settings import choose_soc
 
     setups: dict[str, object] = {}
     for device, target, cores, lanes, file in product(*(_chosen(metafunc, name) for name in _CHOICES)):
         device = device or "emu"
         if device.startswith(OTHER_PLATFORM):
-            setups[device] = device, None
+            setups[device] = [(device, None)]
             continue
         try:
-            spec = parse_device(device)
-            soc = choose_soc(file and Path(file), target, cores, lanes, spec.board())
+            require_distinct(specs := parse_devices(device))
+            socs = [choose_soc(file and Path(file), target, cores, lanes, spec.board()) for spec in specs]
         except (LinkError, SocError) as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        soc = socs[0]
         name = f"{device}-{soc.target}-{soc.cores}" + (f"x{soc.lanes}" if soc.lanes else "")
         name += f"-{Path(file).stem}" if file else ""
-        setups[name] = str(spec.anchored()), soc
+        setups[name] = [(str(spec.anchored()), soc) for spec, soc in zip(specs, socs, strict=True)]
     metafunc.parametrize("ocl_queue", list(setups.values()), ids=list(setups), indirect=True)
 
 
 @pytest.fixture
 def ocl_queue(request: pytest.FixtureRequest) -> pyopencl.CommandQueue:
     """A PyOpenCL queue with profiling, in a context of its own. The test runs once for each chosen device."""
-    from oclfpga.runtime.in_process import close_device, open_queue, profiling_queue, queue_on
+    from oclfpga.runtime.in_process import close_device, open_queues, profiling_queue, queues_on
     from oclfpga.runtime.links.base import LinkError
     from oclfpga.runtime.links.devices import parse_device
 
-    device, soc = request.param
-    if device.startswith(OTHER_PLATFORM):
-        return profiling_queue(_device_of_platform(device.removeprefix(OTHER_PLATFORM)))
-    spec = parse_device(device)
+    first, _ = request.param[0]
+    if first.startswith(OTHER_PLATFORM):
+        return profiling_queue(_device_of_platform(first.removeprefix(OTHER_PLATFORM)))
+    specs = [(parse_device(device), soc) for device, soc in request.param]
     try:
-        if not (spec.counts_cycles and "ocl_cycles" in request.fixturenames):
-            return open_queue(device, soc)
+        if not ("ocl_cycles" in request.fixturenames and all(spec.counts_cycles for spec, _ in specs)):
+            return open_queues(*request.param)[0]
         # On a shared device, earlier tests would move the counts.
-        queue = queue_on(spec.open(soc), spec.kind)
+        queues = queues_on([(spec.open(soc), spec.kind) for spec, soc in specs])
     except LinkError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
-    request.addfinalizer(lambda: close_device(queue))
-    return queue
+    for queue in queues:
+        request.addfinalizer(partial(close_device, queue))
+    return queues[0]
+
+
+@pytest.fixture
+def ocl_queues(ocl_queue: pyopencl.CommandQueue) -> list[pyopencl.CommandQueue]:
+    """A queue on each device of `ocl_queue`'s context, as with `--ocl-device emu+emu`. The first is `ocl_queue`."""
+    from oclfpga.runtime.in_process import profiling_queue
+
+    return [ocl_queue, *(profiling_queue(device, ocl_queue.context) for device in ocl_queue.context.devices[1:])]
 
 
 def _device_of_platform(name: str) -> pyopencl.Device:
@@ -118,9 +130,9 @@ def ocl_cycles(request: pytest.FixtureRequest, ocl_queue: pyopencl.CommandQueue)
     from oclfpga.runtime.in_process import cycles
     from oclfpga.runtime.links.devices import parse_device
 
-    device, _ = request.node.callspec.params["ocl_queue"]
-    if device.startswith(OTHER_PLATFORM) or not parse_device(device).counts_cycles:
-        pytest.fail(f"ocl_cycles needs the device rtl, since {device} does not count cycles", pytrace=False)
+    for device, _ in request.node.callspec.params["ocl_queue"]:
+        if device.startswith(OTHER_PLATFORM) or not parse_device(device).counts_cycles:
+            pytest.fail(f"ocl_cycles needs the device rtl, since {device} does not count cycles", pytrace=False)
     path = request.path.with_suffix(".cycles.json")
     checked: set[str] = set()
 

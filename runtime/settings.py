@@ -1,25 +1,25 @@
-"""Which device and SoC a program gets. `oclfpga run` passes its options on in the environment."""
+"""Which devices and SoC a program gets. `oclfpga run` passes its options on in the environment."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oclfpga.hw.soc import Soc, SocError, Target
 from oclfpga.runtime.links.base import LinkError
-from oclfpga.runtime.links.devices import DeviceSpec, EmuSpec, parse_device
+from oclfpga.runtime.links.devices import DeviceSpec, EmuSpec, join_devices, parse_devices, require_distinct
 from oclfpga.runtime.tools.recording import Recording
 
 if TYPE_CHECKING:
     from oclfpga.hw.boards.description import Board
     from oclfpga.runtime.driver.driver import Driver
 
-# Each field of `Settings`, with its variable and how to read that.
+_DEVICES = "OCLFPGA_DEVICE"
+# Each other field of `Settings`, with its variable and how to read that.
 _VARIABLES: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "device": ("OCLFPGA_DEVICE", lambda text: parse_device(text).anchored()),
     "soc_file": ("OCLFPGA_SOC", Path),
     "target": ("OCLFPGA_TARGET", str),
     "cores": ("OCLFPGA_CORES", int),
@@ -71,6 +71,17 @@ class Settings:
     launches: str | None = None
     profile: Path | None = None  # the file for records of launches
     findings: Path | None = None  # the file for what `--check` finds
+    more_devices: tuple[DeviceSpec, ...] = ()  # of the platform, after `device`; the other fields hold for them all
+
+    @property
+    def devices(self) -> tuple[DeviceSpec, ...]:
+        return self.device, *self.more_devices
+
+    def with_devices(self, devices: Sequence[DeviceSpec]) -> Settings:
+        return replace(self, device=devices[0], more_devices=tuple(devices[1:]))
+
+    def for_each_device(self) -> list[Settings]:
+        return [self.with_devices([device]) for device in self.devices]
 
     @property
     def soc(self) -> Soc:
@@ -86,6 +97,16 @@ class Settings:
 
     def check(self) -> None:
         """Raises `SocError` or `SettingsError` for what could never be opened."""
+        try:
+            require_distinct(self.devices)
+        except LinkError as error:
+            raise SettingsError(str(error)) from None
+        if self.more_devices and self._recording:
+            raise SettingsError("--waves and --trace record one device, so give --device once")
+        for each in self.for_each_device():
+            each._check_device()
+
+    def _check_device(self) -> None:
         try:
             offered = self.device.soc_for(self.soc)
         except LinkError as error:
@@ -130,8 +151,8 @@ class Settings:
 
     def to_environment(self) -> dict[str, str]:
         """The variables that pass these settings on. Paths become absolute, since the program may change its folder."""
-        settings = replace(self, device=self.device.anchored())
-        return {variable: _as_text(getattr(settings, name)) for name, (variable, _) in _VARIABLES.items()}
+        variables = {variable: _as_text(getattr(self, name)) for name, (variable, _) in _VARIABLES.items()}
+        return {_DEVICES: join_devices([device.anchored() for device in self.devices]), **variables}
 
     @classmethod
     def from_environment(cls) -> Settings:
@@ -142,9 +163,11 @@ class Settings:
                     values[name] = read(text)
                 except ValueError:
                     raise SettingsError(f"{variable} must be a whole number, not {text!r}") from None
-                except LinkError as error:
-                    raise SettingsError(str(error)) from None
-        return cls(**values)
+        try:
+            devices = parse_devices(os.environ.get(_DEVICES) or EmuSpec.kind)
+        except LinkError as error:
+            raise SettingsError(str(error)) from None
+        return cls(**values).with_devices([device.anchored() for device in devices])
 
 
 def _as_text(value: object) -> str:

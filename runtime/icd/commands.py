@@ -61,7 +61,7 @@ def check_context(queue: Queue, *buffers: MemoryObject) -> None:
 
 @entry("clFlush")
 def flush(queue: Queue) -> None:
-    queue.context.scheduler.flush()
+    queue.scheduler.flush()
 
 
 @entry("clFinish")
@@ -86,7 +86,7 @@ def copy(
     queue: Queue, source: Buffer, target: Buffer, source_offset: int, target_offset: int, size: int, order: Order
 ) -> None:
     check_context(queue, source, target)
-    work = source.to_buffer(Box(source_offset, size), target, Box(target_offset, size))
+    work = source.to_buffer(queue.scheduler, Box(source_offset, size), target, Box(target_offset, size))
     order.enqueue(queue, cl.COMMAND_COPY_BUFFER, work)
 
 
@@ -108,14 +108,15 @@ def write_box(queue: Queue, buffer: Buffer, blocking: Uint, shape: Rectangles, p
 def copy_box(queue: Queue, source: Buffer, target: Buffer, shape: Rectangles, order: Order) -> None:
     check_context(queue, source, target)
     source_box, target_box = shape.boxes()
-    order.enqueue(queue, cl.COMMAND_COPY_BUFFER_RECT, source.to_buffer(source_box, target, target_box))
+    order.enqueue(queue, cl.COMMAND_COPY_BUFFER_RECT, source.to_buffer(queue.scheduler, source_box, target, target_box))
 
 
 @entry("clEnqueueFillBuffer")
 def fill(queue: Queue, buffer: Buffer, pattern: int, pattern_size: int, offset: int, size: int, order: Order) -> None:
     check_context(queue, buffer)
     require(pattern and pattern_size.bit_count() == 1 and pattern_size <= 128, cl.INVALID_VALUE)
-    order.enqueue(queue, cl.COMMAND_FILL_BUFFER, buffer.fill(Box(offset, size), load_bytes(pattern, pattern_size)))
+    work = buffer.fill(queue.scheduler, Box(offset, size), load_bytes(pattern, pattern_size))
+    order.enqueue(queue, cl.COMMAND_FILL_BUFFER, work)
 
 
 @entry("clEnqueueMapBuffer")
@@ -149,6 +150,7 @@ def launch(
     require(kernel.program.context is queue.context, cl.INVALID_CONTEXT)
     require(1 <= dimensions <= 3, cl.INVALID_WORK_DIMENSION)
     work = kernel.launch(
+        queue,
         load_words(global_size, dimensions) if global_size else (0,) * dimensions,
         load_words(local_size, dimensions) if local_size else None,
         load_words(offset, dimensions) if offset else None,
@@ -159,7 +161,7 @@ def launch(
 @entry("clEnqueueTask")
 def launch_task(queue: Queue, kernel: Kernel, order: Order) -> None:
     require(kernel.program.context is queue.context, cl.INVALID_CONTEXT)
-    order.enqueue(queue, cl.COMMAND_TASK, kernel.launch((1,), (1,), None))
+    order.enqueue(queue, cl.COMMAND_TASK, kernel.launch(queue, (1,), (1,), None))
 
 
 @entry("clEnqueueMarkerWithWaitList")

@@ -123,7 +123,8 @@ def write(queue: Queue, image: Image, blocking: Uint, pixels: Pixels, host: Host
 def copy(queue: Queue, source: Image, target: Image, source_origin: int, pixels: Pixels, order: Order) -> None:
     check_context(queue, source, target)
     require(source.format == target.format, cl.IMAGE_FORMAT_MISMATCH)
-    work = source.to_buffer(pixels._replace(origin=source_origin).within(source), target, pixels.within(target))
+    source_box = pixels._replace(origin=source_origin).within(source)
+    work = source.to_buffer(queue.scheduler, source_box, target, pixels.within(target))
     order.enqueue(queue, cl.COMMAND_COPY_IMAGE, work)
 
 
@@ -131,7 +132,7 @@ def copy(queue: Queue, source: Image, target: Image, source_origin: int, pixels:
 def copy_to_buffer(queue: Queue, image: Image, buffer: Buffer, pixels: Pixels, offset: int, order: Order) -> None:
     check_context(queue, image, buffer)
     require(image.buffer is not buffer, cl.INVALID_MEM_OBJECT)
-    work = image.to_buffer(pixels.within(image), buffer, image.host_box(pixels.sides).moved(offset))
+    work = image.to_buffer(queue.scheduler, pixels.within(image), buffer, image.host_box(pixels.sides).moved(offset))
     order.enqueue(queue, cl.COMMAND_COPY_IMAGE_TO_BUFFER, work)
 
 
@@ -139,7 +140,7 @@ def copy_to_buffer(queue: Queue, image: Image, buffer: Buffer, pixels: Pixels, o
 def copy_from_buffer(queue: Queue, buffer: Buffer, image: Image, offset: int, pixels: Pixels, order: Order) -> None:
     check_context(queue, buffer, image)
     require(image.buffer is not buffer, cl.INVALID_MEM_OBJECT)
-    work = buffer.to_buffer(image.host_box(pixels.sides).moved(offset), image, pixels.within(image))
+    work = buffer.to_buffer(queue.scheduler, image.host_box(pixels.sides).moved(offset), image, pixels.within(image))
     order.enqueue(queue, cl.COMMAND_COPY_BUFFER_TO_IMAGE, work)
 
 
@@ -147,7 +148,7 @@ def copy_from_buffer(queue: Queue, buffer: Buffer, image: Image, offset: int, pi
 def fill(queue: Queue, image: Image, colour: int, pixels: Pixels, order: Order) -> None:
     check_context(queue, image)
     require(colour, cl.INVALID_VALUE)
-    work = image.fill(pixels.within(image), image.format.pixel(load_bytes(colour, _COLOUR_BYTES)))
+    work = image.fill(queue.scheduler, pixels.within(image), image.format.pixel(load_bytes(colour, _COLOUR_BYTES)))
     order.enqueue(queue, cl.COMMAND_FILL_IMAGE, work)
 
 

@@ -48,7 +48,7 @@ def _without_colons(file: Path) -> str:
 
 
 def sole_device_environment(settings: Settings) -> dict[str, str]:
-    """An environment in which a program sees this device and no other."""
+    """An environment in which a program sees the chosen devices and no others."""
     return {
         # Builds are cached anyway, and a program from PyOpenCL's cache would come without its source.
         "PYOPENCL_NO_CACHE": "1",

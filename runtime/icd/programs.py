@@ -25,7 +25,7 @@ from oclfpga.runtime.opencl.context import Context
 from oclfpga.runtime.opencl.device import Device, Platform
 from oclfpga.runtime.opencl.kernel import Kernel
 from oclfpga.runtime.opencl.objects import Error, require
-from oclfpga.runtime.opencl.program import Program
+from oclfpga.runtime.opencl.program import Build, Program
 
 _BUILD_FAILURES = (cl.BUILD_PROGRAM_FAILURE, cl.COMPILE_PROGRAM_FAILURE, cl.LINK_PROGRAM_FAILURE)
 
@@ -46,23 +46,29 @@ def create_from_source(context: Context, count: Uint, strings: int, lengths: int
 
 @entry("clCreateProgramWithBinary")
 def create_from_binary(context: Context, devices: Handles, lengths: int, binaries: int, statuses: int) -> Program:
-    context.check_devices(devices.required(Device))
-    [size], [pointer] = load_words(lengths, 1), load_words(binaries, 1)
-    try:
-        require(size and pointer, cl.INVALID_VALUE)
-        program = Program.from_binary(context, load_bytes(pointer, size))
-    except Error as error:
-        store(statuses, uint(error.code) * devices.length)
-        raise
-    store(statuses, uint(cl.SUCCESS) * devices.length)
+    listed = devices.required(Device)
+    program = Program(context, devices=listed)
+    given = zip(listed, load_words(lengths, len(listed)), load_words(binaries, len(listed)), strict=True)
+    codes = [_load_binary(program.builds[device], size, pointer) for device, size, pointer in given]
+    store(statuses, b"".join(map(uint, codes)))
+    for code in codes:
+        require(code == cl.SUCCESS, code)
     return program
 
 
+def _load_binary(build: Build, size: int, pointer: int) -> int:
+    try:
+        require(size and pointer, cl.INVALID_VALUE)
+        build.load(load_bytes(pointer, size))
+    except Error as error:
+        return error.code
+    return cl.SUCCESS
+
+
 @contextmanager
-def _building(program: Program, devices: Handles, callback: int, data: int) -> Iterator[None]:
+def _building(program: Program, callback: int, data: int) -> Iterator[None]:
     """A build runs in the calling thread, so its callback comes before the call returns."""
     require(callback or not data, cl.INVALID_VALUE)
-    program.context.check_devices(devices.objects(Device))
     try:
         yield
     except Error as error:
@@ -75,8 +81,8 @@ def _building(program: Program, devices: Handles, callback: int, data: int) -> I
 
 @entry("clBuildProgram")
 def build(program: Program, devices: Handles, options: int, callback: int, data: int) -> None:
-    with _building(program, devices, callback, data):
-        program.build(_text(options))
+    with _building(program, callback, data):
+        program.build(_text(options), devices.objects(Device))
 
 
 @entry("clCompileProgram")
@@ -87,15 +93,16 @@ def compile_source(
     pointers = load_words(names, headers.length) if names else ()
     require(all(pointers), cl.INVALID_VALUE)
     named = zip(map(_text, pointers), headers.objects(Program), strict=True)
-    with _building(program, devices, callback, data):
-        program.compile(_text(options), dict(reversed(list(named))))  # the first of a name wins
+    with _building(program, callback, data):
+        # The first header of a name wins.
+        program.compile(_text(options), dict(reversed(list(named))), devices.objects(Device))
 
 
 @entry("clLinkProgram")
 def link(context: Context, devices: Handles, options: int, inputs: Handles, callback: int, data: int) -> Program:
-    program = Program(context)
+    program = Program(context, devices=devices.objects(Device))
     try:
-        with _building(program, devices, callback, data):
+        with _building(program, callback, data):
             program.link(_text(options), inputs.required(Program))
     except Error as error:
         if error.code == cl.LINK_PROGRAM_FAILURE:
@@ -129,7 +136,13 @@ def clone_kernel(kernel: Kernel) -> Kernel:
 
 @entry("clCreateKernelsInProgram")
 def create_kernels(program: Program, listing: Listing) -> None:
-    kernels = [Kernel(program, name) for name in program.kernel_names]
+    kernels = []
+    for name in program.kernel_names:
+        try:
+            kernels.append(Kernel(program, name))
+        except Error as error:
+            if error.code != cl.INVALID_KERNEL_DEFINITION:  # one that differs from device to device is left out
+                raise
     if listing.pointer:
         require(listing.capacity >= len(kernels), cl.INVALID_VALUE)
         for kernel in kernels:
@@ -156,6 +169,6 @@ def set_argument(kernel: Kernel, index: Uint, size: int, pointer: int) -> None:
         require(size == WORD.size, cl.INVALID_ARG_SIZE)
         handle = pointer and load_words(pointer, 1)[0]
         buffer = Buffer.of(handle) if handle else None
-        # Another device's address would name some other buffer here.
+        # It may have no place on this context's devices.
         require(not buffer or buffer.context is kernel.program.context, cl.INVALID_MEM_OBJECT)
         kernel.values[index] = weakref.ref(buffer) if buffer else 0

@@ -1,8 +1,9 @@
 """The `clGet*Info` calls, as tables. An entry is the answer, or a function from the object to it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
+from oclfpga.backend.image.program import BuiltKernel
 from oclfpga.backend.kernel_info import ArgumentInfo
 from oclfpga.backend.protocol import MAX_GROUP_SIZE
 from oclfpga.runtime.icd.calls import WORD, Uint, entry, load_words, store, text, uint, words
@@ -15,7 +16,7 @@ from oclfpga.runtime.opencl.event import Event
 from oclfpga.runtime.opencl.image import Image
 from oclfpga.runtime.opencl.kernel import Kernel
 from oclfpga.runtime.opencl.objects import Error, Object, require
-from oclfpga.runtime.opencl.program import Program, variable_bytes
+from oclfpga.runtime.opencl.program import Build, Program, variable_bytes
 from oclfpga.runtime.opencl.queue import Queue
 from oclfpga.runtime.opencl.sampler import Sampler
 
@@ -45,6 +46,10 @@ def _handle(subject: Object | None) -> bytes:
     return words(subject.handle if subject else 0)
 
 
+def _handles(subjects: Iterable[Object]) -> bytes:
+    return b"".join(map(_handle, subjects))
+
+
 def _references(subject: Object) -> bytes:
     return uint(subject.reference_count)
 
@@ -55,14 +60,14 @@ def _refuse_as_a_host_queue(queue: Queue) -> bytes:
 
 CONTEXT: Table[Context] = {
     cl.CONTEXT_REFERENCE_COUNT: _references,
-    cl.CONTEXT_DEVICES: lambda context: _handle(context.device),
+    cl.CONTEXT_DEVICES: lambda context: _handles(context.devices),
     cl.CONTEXT_PROPERTIES: lambda context: words(*context.properties),
-    cl.CONTEXT_NUM_DEVICES: uint(1),
+    cl.CONTEXT_NUM_DEVICES: lambda context: uint(len(context.devices)),
 }
 
 QUEUE: Table[Queue] = {
     cl.QUEUE_CONTEXT: lambda queue: _handle(queue.context),
-    cl.QUEUE_DEVICE: lambda queue: _handle(queue.context.device),
+    cl.QUEUE_DEVICE: lambda queue: _handle(queue.device),
     cl.QUEUE_REFERENCE_COUNT: _references,
     cl.QUEUE_PROPERTIES: lambda queue: words(queue.properties),
     cl.QUEUE_PROPERTIES_ARRAY: lambda queue: words(*queue.property_list),
@@ -117,10 +122,10 @@ SAMPLER: Table[Sampler] = {
 PROGRAM: Table[Program] = {
     cl.PROGRAM_REFERENCE_COUNT: _references,
     cl.PROGRAM_CONTEXT: lambda program: _handle(program.context),
-    cl.PROGRAM_NUM_DEVICES: uint(1),
-    cl.PROGRAM_DEVICES: lambda program: _handle(program.context.device),
+    cl.PROGRAM_NUM_DEVICES: lambda program: uint(len(program.builds)),
+    cl.PROGRAM_DEVICES: lambda program: _handles(program.builds),
     cl.PROGRAM_SOURCE: lambda program: (program.source or b"") + b"\0",
-    cl.PROGRAM_BINARY_SIZES: lambda program: words(len(program.binary)),
+    cl.PROGRAM_BINARY_SIZES: lambda program: words(*(len(build.binary) for build in program.builds.values())),
     cl.PROGRAM_NUM_KERNELS: lambda program: words(len(program.kernel_names)),
     cl.PROGRAM_KERNEL_NAMES: lambda program: text(";".join(program.kernel_names)),
     cl.PROGRAM_IL: b"",
@@ -128,12 +133,12 @@ PROGRAM: Table[Program] = {
     cl.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT: uint(False),
 }
 
-BUILD: Table[Program] = {
-    cl.PROGRAM_BUILD_STATUS: lambda program: uint(program.status),
-    cl.PROGRAM_BUILD_OPTIONS: lambda program: text(program.options),
-    cl.PROGRAM_BUILD_LOG: lambda program: text(program.log),
-    cl.PROGRAM_BINARY_TYPE: lambda program: uint(program.binary_type),
-    cl.PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: lambda program: words(variable_bytes(program.result)),
+BUILD: Table[Build] = {
+    cl.PROGRAM_BUILD_STATUS: lambda build: uint(build.status),
+    cl.PROGRAM_BUILD_OPTIONS: lambda build: text(build.options),
+    cl.PROGRAM_BUILD_LOG: lambda build: text(build.log),
+    cl.PROGRAM_BINARY_TYPE: lambda build: uint(build.binary_type),
+    cl.PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: lambda build: words(variable_bytes(build.result)),
 }
 
 KERNEL: Table[Kernel] = {
@@ -145,12 +150,11 @@ KERNEL: Table[Kernel] = {
     cl.KERNEL_ATTRIBUTES: lambda kernel: text(kernel.info.attributes),
 }
 
-WORK_GROUP: Table[Kernel] = {
+WORK_GROUP: Table[BuiltKernel] = {
     cl.KERNEL_WORK_GROUP_SIZE: words(MAX_GROUP_SIZE),
-    cl.KERNEL_COMPILE_WORK_GROUP_SIZE: lambda kernel: words(*kernel.info.required_group_size or (0, 0, 0)),
-    cl.KERNEL_LOCAL_MEM_SIZE: lambda kernel: words(kernel.local_bytes),
-    cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: lambda kernel: words(kernel.info.block[0]),
-    cl.KERNEL_PRIVATE_MEM_SIZE: lambda kernel: words(kernel.code.private_bytes),
+    cl.KERNEL_COMPILE_WORK_GROUP_SIZE: lambda code: words(*code.info.required_group_size or (0, 0, 0)),
+    cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: lambda code: words(code.info.block[0]),
+    cl.KERNEL_PRIVATE_MEM_SIZE: lambda code: words(code.private_bytes),
 }
 
 _ADDRESS_SPACES = {
@@ -230,21 +234,27 @@ def get_program_info(program: Program, query: Query) -> None:
     if query.name != cl.PROGRAM_BINARIES:
         query.answer(PROGRAM, program)
         return
-    query.make_room(WORD.size)
-    if query.value_pointer:  # it says where the binary goes
-        store(load_words(query.value_pointer, 1)[0], program.binary)
+    query.make_room(WORD.size * len(program.builds))
+    if query.value_pointer:  # it says where each binary goes
+        for at, build in zip(
+            load_words(query.value_pointer, len(program.builds)), program.builds.values(), strict=True
+        ):
+            store(at, build.binary)
 
 
 @entry("clGetProgramBuildInfo")
 def get_build_info(program: Program, device: Device, query: Query) -> None:
-    program.context.check_devices([device])
-    query.answer(BUILD, program)
+    query.answer(BUILD, program.build_for(device))
 
 
 @entry("clGetKernelWorkGroupInfo")
-def get_work_group_info(kernel: Kernel, device: int, query: Query) -> None:
-    kernel.program.context.check_devices([Device.of(device)] if device else [])
-    query.answer(WORK_GROUP, kernel)
+def get_work_group_info(kernel: Kernel, handle: int, query: Query) -> None:
+    devices = list(kernel.program.builds)
+    require(handle or len(devices) == 1, cl.INVALID_DEVICE)
+    device = Device.of(handle) if handle else devices[0]
+    # Programs ask about every device of the context, even one that they built nothing for.
+    code = kernel.on(device).code if kernel.program.build_for(device).executable else kernel.first.code
+    query.answer({**WORK_GROUP, cl.KERNEL_LOCAL_MEM_SIZE: words(kernel.local_bytes(code))}, code)
 
 
 @entry("clGetKernelArgInfo")

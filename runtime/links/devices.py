@@ -6,7 +6,10 @@ opened, since a program should not wait for emulators and simulators that it doe
 
 from __future__ import annotations
 
+import os
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -43,6 +46,11 @@ class DeviceSpec(ABC):
     def can_record(self) -> bool:
         """Whether it can write waveforms and instruction traces."""
         return False
+
+    @property
+    def identity(self) -> str:
+        """The same text for every name of one piece of hardware."""
+        return self.place
 
     def anchored(self) -> Self:
         """The same device, named so that it is found from any folder."""
@@ -160,6 +168,10 @@ class SerialSpec(DeviceSpec):
     needs_place = True
     is_hardware = True
 
+    @property
+    def identity(self) -> str:
+        return os.path.realpath(re.sub(r"@[0-9]+$", "", self.place))
+
     def anchored(self) -> Self:
         return replace(self, place=str(Path(self.place).absolute()))
 
@@ -194,6 +206,26 @@ def parse_device(text: str) -> DeviceSpec:
             return spec(place)
     forms = [*LOCAL_DEVICES, *(spec(spec.place_name) for spec in _SPECS if spec.place_name)]
     raise LinkError(f"there is no device {text!r}; choose from {', '.join(map(str, forms))}")
+
+
+def parse_devices(text: str) -> tuple[DeviceSpec, ...]:
+    """Reads names that are joined by `+`, as in `emu+rtl`. Any other `+` is part of a path."""
+    kinds = "|".join(spec.kind for spec in _SPECS)
+    return tuple(map(parse_device, re.split(rf"\+(?=(?:{kinds})(?:[:+]|$))", text)))
+
+
+def join_devices(specs: Sequence[DeviceSpec]) -> str:
+    return "+".join(map(str, specs))
+
+
+def require_distinct(specs: Sequence[DeviceSpec]) -> None:
+    """Refuses a board that is named twice. Each name of an emulator or a simulator makes another one."""
+    named: dict[tuple[str, str], DeviceSpec] = {}
+    for spec in specs:
+        if spec.is_hardware:
+            if first := named.get((spec.kind, spec.identity)):
+                raise LinkError(f"{first} and {spec} are the same board; name each board once")
+            named[spec.kind, spec.identity] = spec
 
 
 def open_link(device: str, soc: Soc) -> Link:

@@ -1,9 +1,8 @@
-"""Buffers, and the work of the commands on them. The data lives on the device, and mapping copies it."""
+"""Buffers, and the work of the commands on them. The data lives in a `Storage`, and mapping copies it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,13 +12,15 @@ from oclfpga.runtime.opencl.context import Context
 from oclfpga.runtime.opencl.device_transfers import WORTH_A_KERNEL, DeviceCopy, DeviceFill
 from oclfpga.runtime.opencl.event import Event
 from oclfpga.runtime.opencl.failures import Damage
-from oclfpga.runtime.opencl.host_copy import HostCopy, Migration
+from oclfpga.runtime.opencl.host_copy import HostCopy, Migration, Move
 from oclfpga.runtime.opencl.objects import Error, Object, require
+from oclfpga.runtime.opencl.storage import Storage, new_storage
 from oclfpga.runtime.opencl.transfers import Box, Copy, Fill, HostMemory
-from oclfpga.runtime.opencl.work import Region, Work
+from oclfpga.runtime.opencl.work import Region, Uses, Work
 
 if TYPE_CHECKING:
     from oclfpga.runtime.driver.driver import Driver
+    from oclfpga.runtime.opencl.scheduler import Scheduler
 
 _KERNEL_ACCESS = cl.MEM_READ_WRITE | cl.MEM_WRITE_ONLY | cl.MEM_READ_ONLY
 _HOST_ACCESS = cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS
@@ -37,21 +38,37 @@ def check_host_pointer(flags: int, host_pointer: int) -> None:
     require(bool(host_pointer) == bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR)), cl.INVALID_HOST_PTR)
 
 
+def _is_for_a_kernel(scheduler: Scheduler, box: Box) -> bool:
+    return scheduler.driver.link.slow_transfers and box.size >= WORTH_A_KERNEL
+
+
+class _Unmapping(Copy):
+    def uses(self) -> Uses:
+        """A mapping must end even on the queue of a device that has no room for the buffer."""
+        return super().uses()._replace(placed=())
+
+
 class MemoryObject(Object):
     """The bytes of a buffer or an image."""
 
     invalid = cl.INVALID_MEM_OBJECT
 
     def __init__(
-        self, context: Context, flags: int, size: int, address: int, parent: MemoryObject | None = None
+        self,
+        context: Context,
+        flags: int,
+        size: int,
+        storage: Storage,
+        parent: MemoryObject | None = None,
+        origin: int = 0,
     ) -> None:
         super().__init__()
         self.context = context
         self.flags = flags
         self.size = size
-        self.address = address  # on the device
+        self.storage = storage
         self.parent = parent
-        self.origin: int = address - parent.address if parent else 0
+        self.origin = origin  # in the parent, whose storage it shares
         self.host_pointer = 0  # of CL_MEM_USE_HOST_PTR
         self.mappings: list[tuple[int, Box, int]] = []  # pointer, range and flags
         self.properties: Sequence[int] = ()  # as they were given
@@ -62,7 +79,7 @@ class MemoryObject(Object):
 
     def __del__(self) -> None:
         if not self.parent:
-            self.context.scheduler.driver.free(self.address)
+            self.storage.free()
         for destructor in reversed(self.destructors):
             destructor()
 
@@ -70,29 +87,34 @@ class MemoryObject(Object):
         """Takes its first contents from the host, if it was given any."""
         if self.flags & cl.MEM_USE_HOST_PTR:
             self.host_pointer = host_pointer
-            self.host_copy = HostCopy(self.address, self.size, host_pointer)
+            self.host_copy = HostCopy(self.storage, self.size, host_pointer)
         if host_pointer:
-            # It follows no command, so it runs before any that uses the object.
             whole, scheduler = Box(0, self.size), self.context.scheduler
             upload = Copy(self._host_memory(whole, host_pointer, whole), whole, self, whole)
+            if self.context.sharing:  # whose storage keeps it on the host, until a device needs it
+                return upload.start(scheduler.driver)
+            # It follows no command, so it runs before any that uses the object.
             upload.detach()
             scheduler.post(partial(scheduler.admit, Event(self.context, None, cl.COMMAND_WRITE_BUFFER, upload), ()))
 
+    def address_on(self, scheduler: Scheduler) -> int:
+        return self.storage.address_on(scheduler) + self.origin
+
     def read(self, driver: Driver, offset: int, size: int) -> bytes:
-        return driver.read(self.address + offset, size)
+        return self.storage.read(driver, self.origin + offset, size)
 
     def write(self, driver: Driver, offset: int, data: bytes) -> None:
-        driver.write(self.address + offset, data)
+        self.storage.write(driver, self.origin + offset, data)
 
     def view(self, driver: Driver) -> memoryview | None:
-        return driver.link.view(self.address, self.size)
+        return self.storage.view(driver, self.origin, self.size)
 
     def region(self, box: Box | None = None) -> Region:
         return Region(self.parent or self, (box or Box(0, self.size)).moved(self.origin))
 
     def _host_copy(self) -> HostCopy:
         root = self.parent or self
-        root.host_copy = root.host_copy or HostCopy(root.address, root.size, 0)
+        root.host_copy = root.host_copy or HostCopy(root.storage, root.size, 0)
         return root.host_copy
 
     def _host_memory(self, box: Box, pointer: int, host_box: Box) -> HostMemory:
@@ -101,9 +123,6 @@ class MemoryObject(Object):
         if copy and host_box.moved(pointer) == box.moved(copy.pointer + self.origin) and pointer >= copy.pointer:
             return copy.memory(pointer - copy.pointer, host_box.end)
         return HostMemory(pointer, host_box.end)
-
-    def _is_for_a_kernel(self, box: Box) -> bool:
-        return self.context.scheduler.driver.link.slow_transfers and box.size >= WORTH_A_KERNEL
 
     def _check_range(self, box: Box) -> None:
         require(box.width and box.end <= self.size, cl.INVALID_VALUE)
@@ -123,22 +142,25 @@ class MemoryObject(Object):
         work = Copy(self._host_memory(box, pointer, host_box), host_box, self, box)
         return work.touching(replaces=[self.region(box)])
 
-    def to_buffer(self, box: Box, other: MemoryObject, other_box: Box) -> Work:
+    def to_buffer(self, scheduler: Scheduler, box: Box, other: MemoryObject, other_box: Box) -> Work:
         self._check_range(box)
         other._check_range(other_box)
         if other is self:
             same_pitch = box.row_pitch == other_box.row_pitch or box.slice_pitch == other_box.slice_pitch
             require(same_pitch, cl.INVALID_VALUE)
-        here, there = box.moved(self.address), other_box.moved(other.address)
-        require(not here.overlaps(there), cl.MEM_COPY_OVERLAP)
-        on_device = self._is_for_a_kernel(box)
-        work = DeviceCopy(here, there, held=(self, other)) if on_device else Copy(self, box, other, other_box)
-        return work.touching(reads=[self.region(box)], replaces=[other.region(other_box)])
+        source, target = self.region(box), other.region(other_box)
+        require(source.buffer is not target.buffer or not source.box.overlaps(target.box), cl.MEM_COPY_OVERLAP)
+        work: Work = Copy(self, box, other, other_box)
+        if _is_for_a_kernel(scheduler, box):
+            here, there = box.moved(self.address_on(scheduler)), other_box.moved(other.address_on(scheduler))
+            work = DeviceCopy(here, there, held=(self, other))
+        return work.touching(reads=[source], replaces=[target])
 
-    def fill(self, box: Box, pattern: bytes) -> Work:
+    def fill(self, scheduler: Scheduler, box: Box, pattern: bytes) -> Work:
         require(box.end <= self.size and box.offset % len(pattern) == box.width % len(pattern) == 0, cl.INVALID_VALUE)
-        on_device = self._is_for_a_kernel(box) and not box.has_gaps
-        work = DeviceFill(box.moved(self.address), pattern, held=self) if on_device else Fill(self, box, pattern)
+        work: Work = Fill(self, box, pattern)
+        if _is_for_a_kernel(scheduler, box) and not box.has_gaps:
+            work = DeviceFill(box.moved(self.address_on(scheduler)), pattern, held=self)
         return work.touching(replaces=[self.region(box)])
 
     def map(self, box: Box, flags: int) -> tuple[int, Work]:
@@ -153,8 +175,7 @@ class MemoryObject(Object):
         copy, region = self._host_copy(), self.region(box)
         pointer, host_box = copy.pointer + region.box.offset, box.moved(-box.offset)
         if invalidates:
-            rows = [(copy, (row, row + box.width)) for row in region.box.rows()]
-            return pointer, Migration(HostCopy.discard, rows, held=self)
+            return pointer, Migration([(copy.discard, span) for span in region.box.spans()], Uses(), held=self)
         return pointer, Copy(self, box, self._host_memory(box, pointer, host_box), host_box).touching(reads=[region])
 
     def note_mapping(self, pointer: int, box: Box, flags: int) -> None:
@@ -170,7 +191,7 @@ class MemoryObject(Object):
                 self._host_copy().mapped.remove(region.box)
                 if flags == cl.MAP_READ:
                     return None
-                work = Copy(self._host_memory(box, pointer, host_box), host_box, self, box)
+                work = _Unmapping(self._host_memory(box, pointer, host_box), host_box, self, box)
                 # What the host did not overwrite came from the buffer, and is no better for the journey.
                 kept = [] if flags == cl.MAP_WRITE_INVALIDATE_REGION else [region]
                 return work.touching(reads=kept, replaces=[region])
@@ -181,9 +202,9 @@ class Buffer(MemoryObject):
     @classmethod
     def create(cls, context: Context, flags: int, size: int, host_pointer: int) -> Buffer:
         check_flags(flags)
-        require(0 < size <= max_allocation(context.device.soc), cl.INVALID_BUFFER_SIZE)
+        require(0 < size <= max(max_allocation(device.soc) for device in context.devices), cl.INVALID_BUFFER_SIZE)
         check_host_pointer(flags, host_pointer)
-        buffer = cls(context, flags or cl.MEM_READ_WRITE, size, allocate(context, size))
+        buffer = cls(context, flags or cl.MEM_READ_WRITE, size, new_storage(context, size))
         buffer.start_from(host_pointer)
         return buffer
 
@@ -205,7 +226,7 @@ class Buffer(MemoryObject):
         require(size, cl.INVALID_BUFFER_SIZE)
         require(origin + size <= self.size, cl.INVALID_VALUE)
         require(origin % ALIGNMENT == 0, cl.MISALIGNED_SUB_BUFFER_OFFSET)
-        part = Buffer(self.context, flags, size, self.address + origin, self)
+        part = Buffer(self.context, flags, size, self.storage, self, origin)
         part.host_pointer = self.host_pointer and self.host_pointer + origin
         return part
 
@@ -213,25 +234,15 @@ class Buffer(MemoryObject):
 def migration(buffers: Sequence[MemoryObject], flags: int) -> Work:
     require(not flags & ~(cl.MIGRATE_MEM_OBJECT_HOST | cl.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED), cl.INVALID_VALUE)
     regions = [buffer.region() for buffer in buffers]
-    parts = [(root.host_copy, span) for root, box in regions if root.host_copy for span in root.host_copy.spans(box)]
+    copies = [(root.host_copy, span) for root, box in regions if root.host_copy for span in root.host_copy.spans(box)]
+    stored = [(root.storage, (box.offset, box.end)) for root, box in regions]
+    placed = () if flags & cl.MIGRATE_MEM_OBJECT_HOST else regions
+    moves: Sequence[Move]
     if flags & cl.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED:
-        return Migration(HostCopy.discard, parts, held=buffers)
+        moves = [(copy.discard, span) for copy, span in copies] + [(each.discard, span) for each, span in stored]
+        return Migration(moves, Uses(written=regions, placed=placed), held=buffers)
     if flags & cl.MIGRATE_MEM_OBJECT_HOST:
-        return Migration(HostCopy.to_host, parts, held=buffers).touching(reads=regions)
-    return Migration(HostCopy.to_device, parts, held=buffers)
-
-
-def allocate(context: Context, size: int) -> int:
-    from oclfpga.runtime.driver.memory import OutOfDeviceMemory
-
-    scheduler = context.scheduler
-    require(not scheduler.closed, cl.OUT_OF_RESOURCES)  # a forked child must not wait for the heap's lock
-    with suppress(OutOfDeviceMemory):
-        return scheduler.driver.allocate(size, leave_room=True)
-    # Queued launches need memory too, and released buffers are freed as the commands that use them end.
-    idle = Event(context, None, cl.COMMAND_MARKER)
-    scheduler.post(partial(scheduler.admit_last, idle))
-    scheduler.wait([idle])
-    with suppress(OutOfDeviceMemory):
-        return scheduler.driver.allocate(size)
-    raise Error(cl.MEM_OBJECT_ALLOCATION_FAILURE)
+        moves = [(copy.to_host, span) for copy, span in copies] + [(each.fetch, span) for each, span in stored]
+        return Migration(moves, Uses(needed=regions), held=buffers).touching(reads=regions)
+    moves = [(copy.to_device, span) for copy, span in copies]
+    return Migration(moves, Uses(needed=regions, placed=placed), held=buffers)

@@ -1,10 +1,11 @@
-"""OpenCL's contexts, each of which has one device."""
+"""OpenCL's contexts."""
 
 from collections.abc import Callable, Sequence
 
 from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.device import Device, Platform
 from oclfpga.runtime.opencl.objects import Object, require
+from oclfpga.runtime.opencl.sharing import Sharing
 
 
 class Context(Object):
@@ -22,16 +23,17 @@ class Context(Object):
                 Platform.of(value)
             else:
                 require(name == cl.CONTEXT_INTEROP_USER_SYNC and value in (0, 1), cl.INVALID_PROPERTY)
-        require(len(set(devices)) == 1, cl.INVALID_DEVICE)
         super().__init__()
-        self.device = devices[0]
+        self.devices = list(dict.fromkeys(devices))  # the specification ignores duplicates
         self.properties = properties
         self.notify = notify
-        self.scheduler = self.device.scheduler()
+        self.schedulers = {device: device.scheduler() for device in self.devices}
+        self.scheduler = self.schedulers[self.devices[0]]  # it also keeps the events that have no queue
+        self.sharing = Sharing(list(self.schedulers.values())) if len(self.devices) > 1 else None
 
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):
             destructor()
 
     def check_devices(self, devices: Sequence[Device]) -> None:
-        require(all(device is self.device for device in devices), cl.INVALID_DEVICE)
+        require(all(device in self.schedulers for device in devices), cl.INVALID_DEVICE)

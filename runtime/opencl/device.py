@@ -102,7 +102,7 @@ class Platform(Permanent):
         try:
             settings = Settings.from_environment()
             settings.check()
-            self._devices.append(Device.chosen(settings, settings.soc))
+            self._devices = [Device.chosen(each, each.soc) for each in settings.for_each_device()]
         except (LinkError, SocError, SettingsError) as error:
             report(str(error))
             return
@@ -112,7 +112,8 @@ class Platform(Permanent):
     def devices(self, types: int) -> list[Device]:
         require(types == cl.DEVICE_TYPE_ALL or (types and not types & ~_DEVICE_TYPES), cl.INVALID_DEVICE_TYPE)
         require(self._devices and types & self._types, cl.DEVICE_NOT_FOUND)
-        return self._devices
+        is_default = types & self._types == cl.DEVICE_TYPE_DEFAULT
+        return self._devices[:1] if is_default else self._devices
 
     @contextmanager
     def offering(self, device: Device) -> Iterator[None]:

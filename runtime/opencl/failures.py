@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from oclfpga.runtime.opencl.ranges import Ranges
@@ -21,28 +22,33 @@ class Failure:
 
 
 class Damage:
-    """The bytes of one buffer that each failure has spoiled. Only the scheduler touches it."""
+    """The bytes of one buffer that each failure has spoiled. Only schedulers touch it."""
 
     def __init__(self) -> None:
         self._spoiled: dict[Failure, Ranges] = {}
+        self._changing = Lock()
 
     def causes(self, box: Box) -> set[Failure]:
         return {
             failure
-            for failure, ranges in self._spoiled.items()
-            if not failure.seen and any(ranges.within(row, row + box.width) for row in box.rows())
+            for failure, ranges in self._spoiled.copy().items()
+            if not failure.seen and any(ranges.within(*span) for span in box.spans())
         }
 
     def spoil(self, box: Box, failures: Iterable[Failure]) -> None:
         for failure in failures:
-            ranges = self._spoiled.setdefault(failure, Ranges())
-            for row in box.rows():
-                ranges.add(row, row + box.width)
+            with self._changing:
+                ranges = self._spoiled.setdefault(failure, Ranges())
+                for span in box.spans():
+                    ranges.add(*span)
 
     def mend(self, box: Box, only_reported: bool) -> None:
-        for failure, ranges in list(self._spoiled.items()):
-            if failure.reported or not only_reported:
-                for row in box.rows():
-                    ranges.remove(row, row + box.width)
-            if failure.seen or not ranges:
-                del self._spoiled[failure]
+        if not self._spoiled:
+            return
+        with self._changing:
+            for failure, ranges in list(self._spoiled.items()):
+                if failure.reported or not only_reported:
+                    for span in box.spans():
+                        ranges.remove(*span)
+                if failure.seen or not ranges:
+                    del self._spoiled[failure]

@@ -3,42 +3,42 @@
 Programs written for Vitis change the copy without mapping it, and then migrate. Their changes are found by comparing
 the copy with what it last held. That would miss a value which the host puts back after a kernel changed it, so the
 copy follows the device wherever it has been migrated to the device.
+
+With several devices, "the device's copy" is the buffer's latest value, wherever its storage keeps that.
 """
 
 from __future__ import annotations
 
 import ctypes
-import mmap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from oclfpga.runtime.opencl.ranges import Ranges
-from oclfpga.runtime.opencl.transfers import CHUNK_BYTES, PROCESS_MEMORY, Box, HostMemory
-from oclfpga.runtime.opencl.work import Work
+from oclfpga.runtime.opencl.storage import Storage, chunks, pages
+from oclfpga.runtime.opencl.transfers import PROCESS_MEMORY, Box, HostMemory
+from oclfpga.runtime.opencl.work import Uses, Work
 
 if TYPE_CHECKING:
     from oclfpga.runtime.driver.driver import Driver
 
 Span = tuple[int, int]  # a start and an end in the buffer
-
-
-def _pages(size: int) -> mmap.mmap:
-    """Allocates zeroed memory, whose pages cost nothing until they are touched."""
-    return mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+Move = tuple[Callable[["Driver", int, int], None], Span]
 
 
 class HostCopy:
-    def __init__(self, address: int, size: int, host_pointer: int) -> None:
-        self._address = address  # on the device
-        self._own = None if host_pointer else ctypes.c_char.from_buffer(_pages(size))
+    def __init__(self, storage: Storage, size: int, host_pointer: int) -> None:
+        self._storage = storage
+        self._own = None if host_pointer else ctypes.c_char.from_buffer(pages(size))
         self.pointer = host_pointer if self._own is None else ctypes.addressof(self._own)
         self.mapped: list[Box] = []  # through the buffer and its sub-buffers
         self.element_bytes = 4  # as the latest kernel saw it; a value is never put together from both copies
         self._host = PROCESS_MEMORY[self.pointer : self.pointer + size]
-        self._last = memoryview(_pages(size))
+        self._last = memoryview(pages(size))
         self._followed = Ranges()  # where `_last` is kept equal to the device's bytes
         self._undefined = Ranges()  # where the device has nothing worth keeping
         self._device_wrote = False
+        self._migrating = Lock()  # several devices may be given one input at once
 
     def memory(self, offset: int, size: int) -> HostMemory:
         """Returns the host's side of a transfer that leaves the two copies the same."""
@@ -51,28 +51,32 @@ class HostCopy:
             reachable.add(part.offset, part.end)
         return reachable.within(box.offset, box.end)
 
-    # Only the thread that steps the scheduler calls the methods below.
+    # Only a thread that steps a scheduler calls the methods below.
 
     def to_host(self, driver: Driver, start: int, end: int) -> None:
-        for chunk in _chunks(start, end):
+        for chunk in chunks(start, end):
             self._last[chunk] = data = self._read(driver, chunk)
             self._put(chunk, data)
         self._undefined.remove(start, end)
 
     def to_device(self, driver: Driver, start: int, end: int) -> None:
+        with self._migrating:
+            self._to_device(driver, start, end)
+
+    def _to_device(self, driver: Driver, start: int, end: int) -> None:
         for span in self._undefined.within(start, end):
-            for chunk in _chunks(*span):
+            for chunk in chunks(*span):
                 self._last[chunk] = data = bytes(self._host[chunk])
-                driver.write(self._address + chunk.start, data)
+                self._storage.write(driver, chunk.start, data)
         self._undefined.remove(start, end)
         is_behind = self._device_wrote and self._followed.within(start, end) != [(start, end)]
-        for chunk in _chunks(start, end):
+        for chunk in chunks(start, end):
             last = bytes(self._last[chunk])
             on_device = self._read(driver, chunk) if is_behind else last
             self._last[chunk] = data = self._merge(last, bytes(self._host[chunk]), on_device)
             self._put(chunk, data)
             if data != on_device:
-                driver.write(self._address + chunk.start, data)
+                self._storage.write(driver, chunk.start, data)
         self._followed.add(start, end)
 
     def discard(self, driver: Driver, start: int, end: int) -> None:
@@ -91,7 +95,7 @@ class HostCopy:
         for row in box.rows():
             self._undefined.remove(row, row + box.width)
             for span in self._followed.within(row, row + box.width):
-                for chunk in _chunks(*span):
+                for chunk in chunks(*span):
                     last, on_device = bytes(self._last[chunk]), self._read(driver, chunk)
                     if on_device != last:
                         self._put(chunk, self._merge(last, on_device, bytes(self._host[chunk])))
@@ -104,7 +108,7 @@ class HostCopy:
             self._undefined.add(*span)
 
     def _read(self, driver: Driver, chunk: slice) -> bytes:
-        return driver.read(self._address + chunk.start, chunk.stop - chunk.start)
+        return self._storage.read(driver, chunk.start, chunk.stop - chunk.start)
 
     def _put(self, chunk: slice, data: bytes) -> None:
         if bytes(self._host[chunk]) != data:  # an input may be in read-only memory
@@ -119,10 +123,6 @@ class HostCopy:
         padding = bytes(-len(last) % self.element_bytes)
         old, new, other = (np.frombuffer(data + padding, f"u{self.element_bytes}") for data in (last, first, second))
         return np.where(new != old, new, other).tobytes()[: len(last)]
-
-
-def _chunks(start: int, end: int) -> Iterator[slice]:
-    return (slice(at, min(at + CHUNK_BYTES, end)) for at in range(start, end, CHUNK_BYTES))
 
 
 class _Remembering(HostMemory):
@@ -143,14 +143,15 @@ class _Remembering(HostMemory):
 
 
 class Migration(Work):
-    def __init__(
-        self, move: Callable[[HostCopy, Driver, int, int], None], parts: Sequence[tuple[HostCopy, Span]], held: object
-    ) -> None:
-        self._move, self._parts, self._held = move, list(parts), held
+    def __init__(self, moves: Sequence[Move], uses: Uses, held: object) -> None:
+        self._moves, self._uses, self._held = list(moves), uses, held
+
+    def uses(self) -> Uses:
+        return self._uses
 
     def start(self, driver: Driver) -> None:
-        for copy, span in self._parts:
-            self._move(copy, driver, *span)
+        for move, span in self._moves:
+            move(driver, *span)
 
     def detach(self) -> None:
-        self._parts.clear()
+        self._moves.clear()

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oclfpga.backend.images import FORMATS, ORDERS, TYPES, Description, largest_sides
 from oclfpga.backend.protocol import MAX_GROUP_SIZE, max_allocation
 from oclfpga.runtime.opencl import constants as cl
-from oclfpga.runtime.opencl.buffer import Buffer, MemoryObject, allocate, check_flags, check_host_pointer
+from oclfpga.runtime.opencl.buffer import Buffer, MemoryObject, check_flags, check_host_pointer
 from oclfpga.runtime.opencl.context import Context
 from oclfpga.runtime.opencl.objects import Error, require
+from oclfpga.runtime.opencl.storage import Storage, new_storage
 from oclfpga.runtime.opencl.transfers import Box
+
+if TYPE_CHECKING:
+    from oclfpga.runtime.opencl.scheduler import Scheduler
 
 # Each kind's type in OpenCL C.
 KINDS = {
@@ -95,10 +99,11 @@ class Shape(NamedTuple):
 
 class Image(MemoryObject):
     def __init__(
-        self, context: Context, flags: int, format: Format, shape: Shape, address: int, buffer: Buffer | None
+        self, context: Context, flags: int, format: Format, shape: Shape, storage: Storage, buffer: Buffer | None
     ) -> None:
         """`shape` has its pitches filled in. The pixels are in `buffer`, if there is one."""
-        super().__init__(context, flags, shape.size, address, buffer and (buffer.parent or buffer))
+        parent, origin = (buffer.parent or buffer, buffer.origin) if buffer else (None, 0)
+        super().__init__(context, flags, shape.size, storage, parent, origin)
         self.format, self.shape, self.buffer = format, shape, buffer
 
     @classmethod
@@ -111,28 +116,30 @@ class Image(MemoryObject):
         require(not buffer or shape.kind != cl.MEM_OBJECT_IMAGE2D, cl.INVALID_OPERATION)  # optional, and left out
         require(bool(buffer) == (shape.kind == cl.MEM_OBJECT_IMAGE1D_BUFFER), cl.INVALID_IMAGE_DESCRIPTOR)
         shape = shape.tidied()
-        limits = zip(shape.sides, largest_sides(context.device.soc)[KINDS[shape.kind]], strict=False)
+        roomiest = max((device.soc for device in context.devices), key=max_allocation)
+        limits = zip(shape.sides, largest_sides(roomiest)[KINDS[shape.kind]], strict=False)
         require(all(0 < side <= limit for side, limit in limits), cl.INVALID_IMAGE_SIZE)
         check_host_pointer(flags, host_pointer)
         require(host_pointer or buffer or not (shape.row_pitch or shape.slice_pitch), cl.INVALID_IMAGE_DESCRIPTOR)
         shape = _with_pitches(shape, format.pixel_bytes)
-        require(shape.size <= (buffer.size if buffer else max_allocation(context.device.soc)), cl.INVALID_IMAGE_SIZE)
+        require(shape.size <= (buffer.size if buffer else max_allocation(roomiest)), cl.INVALID_IMAGE_SIZE)
         if buffer:
             require(buffer.context is context, cl.INVALID_IMAGE_DESCRIPTOR)
-            image = cls(context, buffer.flags_of_part(flags), format, shape, buffer.address, buffer)
+            image = cls(context, buffer.flags_of_part(flags), format, shape, buffer.storage, buffer)
             image.host_pointer = buffer.host_pointer
         else:
-            address = allocate(context, shape.size + MAX_GROUP_SIZE * format.pixel_bytes)  # for reads past a row's end
-            image = cls(context, flags or cl.MEM_READ_WRITE, format, shape, address, None)
+            spare = MAX_GROUP_SIZE * format.pixel_bytes  # for reads past a row's end
+            image = cls(
+                context, flags or cl.MEM_READ_WRITE, format, shape, new_storage(context, shape.size + spare), None
+            )
             image.start_from(host_pointer)
         return image
 
-    @property
-    def argument(self) -> bytes:
+    def argument_on(self, scheduler: Scheduler) -> bytes:
         """What a kernel is given."""
         whole = self.box((0, 0, 0), self.shape.sides)
         pitches = (pitch // self.format.pixel_bytes for pitch in (whole.row_pitch, whole.slice_pitch))
-        return Description._make((self.address, *self.shape.sides, *pitches, *self.format)).to_bytes()
+        return Description._make((self.address_on(scheduler), *self.shape.sides, *pitches, *self.format)).to_bytes()
 
     def box(self, origin: Sequence[int], region: Sequence[int]) -> Box:
         """Finds the bytes of some pixels."""

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import weakref
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from oclfpga.backend.image.program import BuiltKernel, BuiltProgram
 from oclfpga.backend.images import TYPES, known_from
-from oclfpga.backend.kernel_info import ArgumentInfo
+from oclfpga.backend.kernel_info import ArgumentInfo, KernelInfo
 from oclfpga.backend.protocol import MAX_GROUP_SIZE
 from oclfpga.runtime.messages import report
 from oclfpga.runtime.opencl import constants as cl
@@ -21,6 +22,8 @@ from oclfpga.runtime.opencl.work import Region, Work
 
 if TYPE_CHECKING:
     from oclfpga.runtime.driver.driver import Driver, Launch
+    from oclfpga.runtime.opencl.device import Device
+    from oclfpga.runtime.opencl.queue import Queue
 
 Sizes = tuple[int, ...]
 _SIZE_LIMIT = 1 << 32  # of the device's size_t
@@ -51,19 +54,40 @@ class KernelWork(Work):
         return driver.submit_ahead(self._launch)
 
 
+class DeviceKernel(NamedTuple):
+    """A kernel as it was built for one device."""
+
+    executable: Executable
+    part: BuiltProgram
+    code: BuiltKernel
+
+    @classmethod
+    def find(cls, executable: Executable, name: str) -> DeviceKernel:
+        part = executable.code_for(name)
+        return cls(executable, part, part.kernel(name))
+
+    @property
+    def signature(self) -> list[tuple[object, ...]]:
+        arguments = self.code.info.arguments
+        return [(each.type_name, each.space, each.size, each.opaque, each.access) for each in arguments]
+
+
 class Kernel(Object):
     invalid = cl.INVALID_KERNEL
 
     def __init__(self, program: Program, name: str) -> None:
-        self._executable = program.executable
-        self._part = self._executable.code_for(name)
-        code = self._part.kernel(name)
+        executables = program.executables
+        has_it = {name in executable.part_of for executable in executables.values()}
+        require(len(has_it) == 1, cl.INVALID_KERNEL_DEFINITION)
+        self._built = {device: DeviceKernel.find(executable, name) for device, executable in executables.items()}
+        first, *others = self._built.values()
+        require(all(other.signature == first.signature for other in others), cl.INVALID_KERNEL_DEFINITION)
         super().__init__()
         self.program = program
-        self.code = code
-        self.info = code.info
+        self.first = first
+        self.info = first.code.info  # for its name and arguments; the rest may differ from device to device
         # Bytes by value, the size of a `__local` argument, 0 for a null pointer, or memory, which is not retained.
-        self.values: list[bytes | int | weakref.ref[MemoryObject] | None] = [None] * len(code.info.arguments)
+        self.values: list[bytes | int | weakref.ref[MemoryObject] | None] = [None] * len(self.info.arguments)
         program.kernels.add(self)
 
     def argument(self, index: int) -> ArgumentInfo:
@@ -82,23 +106,29 @@ class Kernel(Object):
         require(sampler.context is self.program.context, cl.INVALID_SAMPLER)
         self.values[index] = sampler.argument
 
-    @property
-    def local_bytes(self) -> int:
+    def on(self, device: Device) -> DeviceKernel:
+        if not (built := self._built.get(device)):
+            raise Error(cl.INVALID_PROGRAM_EXECUTABLE)
+        return built
+
+    def local_bytes(self, code: BuiltKernel) -> int:
         arguments = zip(self.info.arguments, self.values, strict=True)
-        return self.code.local_bytes(
+        return code.local_bytes(
             [value if isinstance(value, int) else 0 for argument, value in arguments if argument.space == "local"]
         )
 
-    def launch(self, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> Work | None:
+    def launch(self, queue: Queue, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> Work | None:
         """Gives the work of a launch, or None if its range is empty."""
         from oclfpga.runtime.driver.driver import Launch
 
+        executable, part, code = self.on(queue.device)
+        info, scheduler = code.info, queue.scheduler
         arguments: list[bytes | int] = []
         buffers: list[MemoryObject] = []
         sizes: list[int] = []
         reads: list[Region] = []
         updates: list[Region] = []
-        for argument, value in zip(self.info.arguments, self.values, strict=True):
+        for argument, value in zip(info.arguments, self.values, strict=True):
             current = value() if isinstance(value, weakref.ref) else value
             if current is None:
                 raise Error(cl.INVALID_KERNEL_ARGS)
@@ -110,34 +140,36 @@ class Kernel(Object):
                 (reads if is_input else updates).append(region)
                 if region.buffer.host_copy and not is_input:
                     region.buffer.host_copy.element_bytes = _element_bytes(argument, current)
-                current = current.argument if isinstance(current, Image) else current.address
+                current = (
+                    current.argument_on(scheduler) if isinstance(current, Image) else current.address_on(scheduler)
+                )
             arguments.append(current)
-        if not local_size and self.info.required_group_size:
-            local_size = self.info.required_group_size[: len(global_size)]
+        if not local_size and info.required_group_size:
+            local_size = info.required_group_size[: len(global_size)]
         if not all(global_size):
             return None
-        self._check_range(global_size, local_size, offset)
-        needed, available = self.local_bytes, self.program.context.device.soc.local_bytes
+        _check_range(info, global_size, local_size, offset)
+        needed, available = self.local_bytes(code), queue.device.soc.local_bytes
         if needed > available:
-            report(f"kernel {self.info.name} needs {needed} bytes of local memory, and the device has {available}")
+            report(f"kernel {info.name} needs {needed} bytes of local memory, and the device has {available}")
             raise Error(cl.OUT_OF_RESOURCES)
         source = self.program.source or b""
-        part, code = self._part, self.code
-        if known := known_from(self.info.arguments, arguments):
-            part = self._executable.specialised(self.info.name, known, prod(global_size)) or part
-            code = part.kernel(self.info.name)
+        if known := known_from(info.arguments, arguments):
+            part = executable.specialised(info.name, known, prod(global_size)) or part
+            code = part.kernel(info.name)
         launch = Launch(part, code, arguments, global_size, local_size, offset, source, sizes)
-        self.program.context.scheduler.driver.expect(launch)
-        return KernelWork(launch, self._executable, buffers).touching(reads, updates=updates)
+        scheduler.driver.expect(launch)
+        return KernelWork(launch, executable, buffers).touching(reads, updates=updates)
 
-    def _check_range(self, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> None:
-        require(max(global_size) < _SIZE_LIMIT, cl.INVALID_GLOBAL_WORK_SIZE)
-        if offset:
-            ends = (first + size for first, size in zip(offset, global_size, strict=True))
-            require(max(ends) < _SIZE_LIMIT, cl.INVALID_GLOBAL_OFFSET)
-        if required := self.info.required_group_size:
-            require(local_size and (*local_size, 1, 1)[:3] == required, cl.INVALID_WORK_GROUP_SIZE)
-        if local_size:
-            require(0 < prod(local_size) <= MAX_GROUP_SIZE, cl.INVALID_WORK_GROUP_SIZE)
-            remainders = (size % group for size, group in zip(global_size, local_size, strict=True))
-            require(self.info.uneven_groups or not any(remainders), cl.INVALID_WORK_GROUP_SIZE)
+
+def _check_range(info: KernelInfo, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> None:
+    require(max(global_size) < _SIZE_LIMIT, cl.INVALID_GLOBAL_WORK_SIZE)
+    if offset:
+        ends = (first + size for first, size in zip(offset, global_size, strict=True))
+        require(max(ends) < _SIZE_LIMIT, cl.INVALID_GLOBAL_OFFSET)
+    if required := info.required_group_size:
+        require(local_size and (*local_size, 1, 1)[:3] == required, cl.INVALID_WORK_GROUP_SIZE)
+    if local_size:
+        require(0 < prod(local_size) <= MAX_GROUP_SIZE, cl.INVALID_WORK_GROUP_SIZE)
+        remainders = (size % group for size, group in zip(global_size, local_size, strict=True))
+        require(info.uneven_groups or not any(remainders), cl.INVALID_WORK_GROUP_SIZE)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from oclfpga.backend.image.program import BuiltProgram, Module, Outline
@@ -17,6 +18,7 @@ from oclfpga.runtime.opencl.objects import Error, Object, require
 from oclfpga.support.parallel import processors
 
 if TYPE_CHECKING:
+    from oclfpga.runtime.driver.driver import Driver
     from oclfpga.runtime.opencl.kernel import Kernel
 
 _MOST_PARTS_AT_ONCE = 4  # beyond that they only wait for the interpreter
@@ -57,8 +59,8 @@ def _with_own_options(result: Built, device: Device) -> Built:
 class Executable:
     """Built code, which stays on the device while a program or a launch holds this."""
 
-    def __init__(self, context: Context, result: BuiltProgram | Outline) -> None:
-        self._driver, self._device, self._result = context.scheduler.driver, context.device, result
+    def __init__(self, driver: Driver, device: Device, result: BuiltProgram | Outline) -> None:
+        self._driver, self._device, self._result = driver, device, result
         self._code: dict[tuple[str, ...], BuiltProgram] = {}  # of the parts that have been compiled
         self._specialised: dict[tuple[str, Known], BuiltProgram | None] = {}
         if isinstance(result, BuiltProgram):
@@ -115,49 +117,22 @@ class Executable:
             self._driver.unload(code)
 
 
-class Program(Object):
-    invalid = cl.INVALID_PROGRAM
+class Build:
+    """What a program has for one of its devices."""
 
-    def __init__(self, context: Context, source: bytes | None = None) -> None:
-        super().__init__()
-        self.context = context
-        self.source = source
+    def __init__(self, driver: Driver, device: Device) -> None:
+        self._driver, self._device = driver, device
         self.result: Built | None = None
+        self.executable: Executable | None = None
         self.status = cl.BUILD_NONE
         self.options = ""
         self.log = ""
-        self.kernels: weakref.WeakSet[Kernel] = weakref.WeakSet()
-        self._executable: Executable | None = None
-
-    @classmethod
-    def from_binary(cls, context: Context, data: bytes) -> Program:
-        from oclfpga.backend.image import binary
-
-        program = cls(context)
-        try:
-            result = binary.from_bytes(data, context.device.soc, context.device.runs_on)
-        except binary.BinaryError as error:
-            report(str(error))
-            raise Error(cl.INVALID_BINARY) from None
-        program._keep(_with_own_options(result, context.device))
-        return program
-
-    @property
-    def executable(self) -> Executable:
-        if not self._executable:
-            raise Error(cl.INVALID_PROGRAM_EXECUTABLE)
-        return self._executable
-
-    @property
-    def kernel_names(self) -> list[str]:
-        return list(self.executable.part_of)
 
     @property
     def binary(self) -> bytes:
         from oclfpga.backend.image import binary
 
-        device = self.context.device
-        return binary.to_bytes(self.result, device.soc, device.runs_on) if self.result else b""
+        return binary.to_bytes(self.result, self._device.soc, self._device.runs_on) if self.result else b""
 
     @property
     def binary_type(self) -> int:
@@ -165,33 +140,80 @@ class Program(Object):
             return cl.PROGRAM_BINARY_TYPE_LIBRARY if self.result.is_library else cl.PROGRAM_BINARY_TYPE_COMPILED_OBJECT
         return cl.PROGRAM_BINARY_TYPE_EXECUTABLE if self.result else cl.PROGRAM_BINARY_TYPE_NONE
 
+    def load(self, data: bytes) -> None:
+        from oclfpga.backend.image import binary
+
+        try:
+            result = binary.from_bytes(data, self._device.soc, self._device.runs_on)
+        except binary.BinaryError as error:
+            report(str(error))
+            raise Error(cl.INVALID_BINARY) from None
+        self.keep(_with_own_options(result, self._device))
+
+    def keep(self, result: Built | None) -> None:
+        if result is not self.result:
+            self.result, self.executable = result, None
+            if isinstance(result, BuiltProgram) or (isinstance(result, Outline) and result.parts):
+                self.executable = Executable(self._driver, self._device, result)
+
+
+class Program(Object):
+    invalid = cl.INVALID_PROGRAM
+
+    def __init__(self, context: Context, source: bytes | None = None, devices: Sequence[Device] = ()) -> None:
+        """Here and in the methods below, no `devices` stands for all of them."""
+        context.check_devices(devices)
+        super().__init__()
+        self.context = context
+        self.source = source
+        self.builds = {each: Build(context.schedulers[each].driver, each) for each in devices or context.devices}
+        self.kernels: weakref.WeakSet[Kernel] = weakref.WeakSet()
+
+    def build_for(self, device: Device) -> Build:
+        require(device in self.builds, cl.INVALID_DEVICE)
+        return self.builds[device]
+
+    @property
+    def executables(self) -> dict[Device, Executable]:
+        found = {device: build.executable for device, build in self.builds.items() if build.executable}
+        require(found, cl.INVALID_PROGRAM_EXECUTABLE)
+        return found
+
+    @property
+    def kernel_names(self) -> list[str]:
+        """Lists the kernels that every executable has."""
+        first, *others = self.executables.values()
+        return [name for name in first.part_of if all(name in other.part_of for other in others)]
+
     @property
     def has_argument_info(self) -> bool:
         """Whether argument info is given out. It is always at hand, but other platforms need the build option."""
-        return self.source is None or "-cl-kernel-arg-info" in self.options.split()
+        return self.source is None or any(
+            "-cl-kernel-arg-info" in each.options.split() for each in self.builds.values()
+        )
 
-    def build(self, options: str) -> None:
-        def make() -> Built:
-            if self.source is None and self.result and self._executable:
-                return self.result
+    def build(self, options: str, devices: Sequence[Device] = ()) -> None:
+        def make(device: Device) -> Built:
+            had = self.builds[device]
+            if self.source is None and had.result and had.executable:
+                return had.result
             from oclfpga.backend.image import build
 
-            device = self.context.device
             if self.source is not None:
                 return build.build(self.source, SOURCE_NAME, device.build_options(options), device.soc, device.runs_on)
-            if not isinstance(self.result, Module | Outline):
+            if not isinstance(had.result, Module | Outline):
                 raise Error(cl.INVALID_BINARY)
-            return build.link([self.result], device.soc, device.runs_on)
+            return build.link([had.result], device.soc, device.runs_on)
 
-        self._make(make, options, cl.INVALID_BUILD_OPTIONS, cl.BUILD_PROGRAM_FAILURE)
+        self._make(devices, make, options, cl.INVALID_BUILD_OPTIONS, cl.BUILD_PROGRAM_FAILURE)
 
-    def compile(self, options: str, headers: Mapping[str, Program]) -> None:
+    def compile(self, options: str, headers: Mapping[str, Program], devices: Sequence[Device] = ()) -> None:
         from oclfpga.backend.image import build
 
         source, texts = self._text(), {name: header._text() for name, header in headers.items()}
-        device = self.context.device
         self._make(
-            lambda: build.compile_source(source, SOURCE_NAME, device.build_options(options), texts, device.soc),
+            devices,
+            lambda device: build.compile_source(source, SOURCE_NAME, device.build_options(options), texts, device.soc),
             options,
             cl.INVALID_COMPILER_OPTIONS,
             cl.COMPILE_PROGRAM_FAILURE,
@@ -204,46 +226,55 @@ class Program(Object):
         makes_library = "-create-library" in words
         require(words <= _LINK_OPTIONS, cl.INVALID_LINKER_OPTIONS)
         require(makes_library or "-enable-link-options" not in words, cl.INVALID_LINKER_OPTIONS)
-        modules = [program._module() for program in inputs]
-        device = self.context.device
-        self._make(
-            lambda: build.archive(modules) if makes_library else build.link(modules, device.soc, device.runs_on),
-            options,
-            cl.INVALID_LINKER_OPTIONS,
-            cl.LINK_PROGRAM_FAILURE,
-        )
+        require(all(program.context is self.context for program in inputs), cl.INVALID_CONTEXT)
+        # A device that none of the inputs was compiled for is left out.
+        modules = {device: found for device in self.builds if (found := _modules(inputs, device))}
+        require(modules and all(len(found) == len(inputs) for found in modules.values()), cl.INVALID_OPERATION)
+
+        def make(device: Device) -> Built:
+            if makes_library:
+                return build.archive(modules[device])
+            return build.link(modules[device], device.soc, device.runs_on)
+
+        self._make(list(modules), make, options, cl.INVALID_LINKER_OPTIONS, cl.LINK_PROGRAM_FAILURE)
 
     def _text(self) -> bytes:
         if self.source is None:
             raise Error(cl.INVALID_OPERATION)
         return self.source
 
-    def _module(self) -> Module:
-        if not isinstance(self.result, Module):
-            raise Error(cl.INVALID_OPERATION)
-        return self.result
+    def _make(
+        self, devices: Sequence[Device], make: Callable[[Device], Built], options: str, bad_options: int, failure: int
+    ) -> None:
+        """Goes on after a failure, so that each device has its own status and log."""
+        builds = {device: self.build_for(device) for device in devices or self.builds}
+        is_busy = any(build.status == cl.BUILD_IN_PROGRESS for build in builds.values())
+        require(not is_busy and not self.kernels, cl.INVALID_OPERATION)
+        code = cl.SUCCESS
+        for device, build in builds.items():
+            code = self._make_one(build, partial(make, device), options, bad_options, failure) or code
+        require(code == cl.SUCCESS, code)
 
-    def _keep(self, result: Built | None) -> None:
-        if result is not self.result:
-            self.result, self._executable = result, None
-            if isinstance(result, BuiltProgram) or (isinstance(result, Outline) and result.parts):
-                self._executable = Executable(self.context, result)
-
-    def _make(self, make: Callable[[], Built], options: str, bad_options: int, failure: int) -> None:
-        require(self.status != cl.BUILD_IN_PROGRESS and not self.kernels, cl.INVALID_OPERATION)
-        self.status, self.options, self.log = cl.BUILD_IN_PROGRESS, options, ""
+    def _make_one(self, build: Build, make: Callable[[], Built], options: str, bad_options: int, failure: int) -> int:
+        build.status, build.options, build.log = cl.BUILD_IN_PROGRESS, options, ""
         try:
             result = make()
         except BaseException as error:
             from oclfpga.frontend.diagnostics import CompileError
             from oclfpga.frontend.options import OptionError
 
-            self.status = cl.BUILD_ERROR
+            build.status = cl.BUILD_ERROR
             if self.source is not None:
-                self._keep(None)
+                build.keep(None)
             if not isinstance(error, CompileError | OptionError):
                 raise
-            self.log = str(error)
-            raise Error(bad_options if isinstance(error, OptionError) else failure) from None
-        self._keep(result)
-        self.status, self.log = cl.BUILD_SUCCESS, result.log
+            build.log = str(error)
+            return bad_options if isinstance(error, OptionError) else failure
+        build.keep(result)
+        build.status, build.log = cl.BUILD_SUCCESS, result.log
+        return cl.SUCCESS
+
+
+def _modules(programs: Sequence[Program], device: Device) -> list[Module]:
+    results = (program.builds[device].result for program in programs if device in program.builds)
+    return [result for result in results if isinstance(result, Module)]

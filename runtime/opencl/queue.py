@@ -35,6 +35,8 @@ class Queue(Object):
         require(not properties & ~PROPERTIES, cl.INVALID_VALUE)
         super().__init__()
         self.context = context
+        self.device = device
+        self.scheduler = context.schedulers[device]
         self.properties = properties
         self.property_list: Sequence[int] = ()  # as it was given
         self.failures: deque[Failure] = deque()  # of its commands, since the last blocking call
@@ -63,13 +65,18 @@ class Queue(Object):
     def enqueue(self, command_type: int, work: Work | None, wait_list: Sequence[Event] = ()) -> Event:
         self.check_wait_list(wait_list)
         event = Event(self.context, self, command_type, work)
-        scheduler = self.context.scheduler
+        scheduler = self.scheduler
+        if sharing := self.context.sharing:
+            event.claim = sharing.claim_for(event, wait_list)
+            wait_list = [awaited.seen_from(scheduler) for awaited in wait_list]
         scheduler.post(partial(scheduler.admit, event, wait_list))
         return event
 
     def block_on(self, event: Event, earlier_failure: int = cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) -> None:
         """Wait as a blocking call does. Programs seldom check a kernel's event, so its failure is reported here."""
-        if self.context.scheduler.wait([event]):
+        if self.scheduler.wait([event]):
+            if self.context.sharing:
+                self.context.sharing.note_seen(event)
             unseen = _take_unseen(self.failures) if self.failures else []
             for failure in unseen:
                 failure.see()
@@ -77,7 +84,7 @@ class Queue(Object):
                 return
             self.lost_reads.clear()
             raise Error(event.poll() or earlier_failure)
-        require(not self.context.scheduler.is_reentered, cl.INVALID_OPERATION)
+        require(not self.scheduler.is_reentered, cl.INVALID_OPERATION)
 
     def finish(self) -> None:
         self.block_on(self.enqueue(cl.COMMAND_MARKER, None), cl.OUT_OF_RESOURCES)

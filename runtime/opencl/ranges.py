@@ -1,11 +1,15 @@
 """Sets of byte offsets, kept as sorted ranges."""
 
 from bisect import bisect_left, bisect_right
+from threading import Lock
 
 
 class Ranges:
+    """The schedulers of several devices may use one at once, each for its own part of a buffer."""
+
     def __init__(self) -> None:
         self._edges: list[int] = []  # starts and ends in turn, rising
+        self._lock = Lock()
 
     def __bool__(self) -> bool:
         return bool(self._edges)
@@ -19,11 +23,13 @@ class Ranges:
     def within(self, start: int, end: int) -> list[tuple[int, int]]:
         if start >= end:
             return []
-        first, last = bisect_right(self._edges, start), bisect_left(self._edges, end)
-        edges = [start] * (first % 2) + self._edges[first:last] + [end] * (last % 2)
+        with self._lock:
+            first, last = bisect_right(self._edges, start), bisect_left(self._edges, end)
+            edges = [start] * (first % 2) + self._edges[first:last] + [end] * (last % 2)
         return list(zip(edges[::2], edges[1::2], strict=True))
 
     def _set(self, start: int, end: int, inside: bool) -> None:
         if start < end:
-            first, last = bisect_left(self._edges, start), bisect_right(self._edges, end)
-            self._edges[first:last] = [start] * (first % 2 != inside) + [end] * (last % 2 != inside)
+            with self._lock:
+                first, last = bisect_left(self._edges, start), bisect_right(self._edges, end)
+                self._edges[first:last] = [start] * (first % 2 != inside) + [end] * (last % 2 != inside)

@@ -19,6 +19,7 @@ import traceback
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
@@ -41,6 +42,11 @@ EXIT_SECONDS = 10  # how long exit waits for a transfer or a callback
 
 interruptions: list[BaseException] = []  # raised by signal handlers inside the C API, to be raised again outside it
 _schedulers: list[Scheduler] = []
+_sharing: list[Scheduler] = []  # those that have been in a context with others, and whose commands may wait for theirs
+
+
+class _Closed(Exception):
+    """The device that a command needs has been closed, as at exit, which deserves no message."""
 
 
 class Scheduler:
@@ -49,7 +55,8 @@ class Scheduler:
         self.driver = driver
         self.closed = False
         self._clock_mhz = link.soc.clock_mhz
-        self._simulated_time = link.simulated_time
+        self.simulated_time = link.simulated_time
+        self._skipped = 0  # simulated nanoseconds of waiting for other devices, in which the simulator stood still
         self._last_end = 0  # of the latest launch, in nanoseconds
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._ready: deque[Event] = deque()
@@ -74,16 +81,47 @@ class Scheduler:
 
     @property
     def is_reentered(self) -> bool:
-        """Whether the caller is a callback or a destructor in the middle of a step."""
-        return self._stepping == threading.get_ident()
+        """Whether the caller is a callback or a destructor in the middle of a step that its commands may need."""
+        caller = threading.get_ident()
+        return self._stepping == caller or (self in _sharing and any(each._stepping == caller for each in _sharing))
+
+    def share(self) -> None:
+        """Gets ready to be one of several devices in a context."""
+        if not self._worker:
+            report("a device that runs only while the program waits for it, as under cocotb, cannot share a context")
+            raise Error(cl.INVALID_DEVICE)
+        if self not in _sharing:
+            _sharing.append(self)
 
     def now(self) -> int:
         """Profiling time in nanoseconds. A simulated clock moves only with launches."""
-        return self._last_end if self._simulated_time else time.perf_counter_ns()
+        return self._last_end if self.simulated_time else time.perf_counter_ns()
 
     def post(self, message: Callable[[], None]) -> None:
         require(not self.closed, cl.OUT_OF_RESOURCES)
         self._inbox.put(message)
+
+    def tell(self, message: Callable[[], None]) -> None:
+        """Posts a message that no longer matters if the scheduler is closed."""
+        self._inbox.put(message)
+
+    def serve(self, transfer: Callable[[], None], answer: Callable[[Exception | None], None]) -> None:
+        """Does a transfer for another device, even in the middle of a kernel, and answers once, with any error."""
+        unanswered = [answer]
+
+        def attempt() -> None:
+            error = None
+            try:
+                if not self.closed:
+                    transfer()
+            except Exception as raised:
+                error = raised
+            with suppress(IndexError):
+                unanswered.pop()(_Closed() if self.closed else error)
+
+        self._inbox.put(attempt)
+        if self.closed:  # it may have read its last message
+            attempt()
 
     def flush(self) -> None:
         if not self._worker and not self.is_reentered:
@@ -96,7 +134,7 @@ class Scheduler:
         if not self.is_reentered:
             try:
                 for event in events:
-                    self._wait(event)
+                    event.scheduler._wait(event)
                 return True
             except Error:
                 raise
@@ -123,7 +161,8 @@ class Scheduler:
                 return event.unfinished.release()
             elif (ctrl_c := _main_threads_ctrl_c()) not in (None, known_ctrl_c):
                 known_ctrl_c = ctrl_c
-                self.cancel_launches()  # or the main thread would wait for this one for ever
+                for scheduler in _sharing if self in _sharing else [self]:
+                    scheduler.cancel_launches()  # or the main thread would wait for this one for ever
 
     def cancel_launches(self) -> None:
         """Fail the running kernel or slow transfer, and every queued kernel."""
@@ -191,7 +230,9 @@ class Scheduler:
 
     def _send_ahead(self, running: Event) -> None:
         sent = [running, *(event for event, _ in self._ahead)]
-        while (event := self._follower(sent)) and event.work and event.work.start_ahead(self.driver):
+        while (event := self._follower(sent)) and event.work and event.work.is_launch:
+            if (event.claim and not event.claim.can_go_ahead()) or not event.work.start_ahead(self.driver):
+                return
             sent.append(event)
             self._ahead.append((event, self.now()))
 
@@ -218,7 +259,7 @@ class Scheduler:
         if not event or event.doomed or event in self._cancelled:
             return None
         # Simulated cycles must not depend on which thread was quicker. Launches behind one gate surely came in time.
-        is_a_race = self._simulated_time and self._worker and not (event.gate and event.gate is last.gate)
+        is_a_race = self.simulated_time and self._worker and not (event.gate and event.gate is last.gate)
         return None if is_a_race else event
 
     def _read_messages(self, timeout: float | None) -> None:
@@ -237,7 +278,8 @@ class Scheduler:
                 if blocker.dependents is not None:
                     blocker.dependents.append((event, passes_failure))
                     event.blockers += 1
-                    if (gate := blocker.gate if blocker.queue else blocker) and gate.dependents is not None:
+                    gate = blocker if blocker.command_type == cl.COMMAND_USER else blocker.gate
+                    if gate and gate.dependents is not None:
                         event.gate = gate
                 elif passes_failure and blocker.status < 0:
                     event.doomed = True
@@ -256,9 +298,13 @@ class Scheduler:
         self._cancelled.discard(event)
         if event.queue:
             event.queue.leave(event)
+        if event.claim:
+            event.simulated_end, event.claim = event.claim.release(), None
         event.work = None
         dependents, event.dependents = event.dependents or [], None
         event.advance(status)
+        if event.echoes:
+            event.end_echoes()
         event.unfinished.release()
         for dependent, passes_failure in dependents:
             if passes_failure and status < 0:
@@ -273,20 +319,27 @@ class Scheduler:
             status = self._watch(event, timeout) if self._running else self._start(event)
             if status == cl.COMPLETE and event.work:
                 event.work.succeed(self.driver)
+        except _Closed:
+            status = _stop(event)
         except Exception as error:
             status = _fail(event, _sentence(error))
         self._running = event if status == cl.RUNNING else None
         if status < 0 and self._ahead:
             self._ahead.clear()
             self.driver.withdraw()
-        if not self._running:
+        if status <= cl.COMPLETE:
             self.settle(event, _verdict(event, status))
 
     def _start(self, event: Event) -> int:
+        """Returns the command's new status, which stays QUEUED if it is set aside to wait for another device."""
         if event.doomed:
             return cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
         if event.work and event.work.is_launch and event in self._cancelled:
             return _stop(event)
+        if event.claim:
+            if not event.claim.prepare(partial(self._ready.append, event)):
+                return cl.QUEUED
+            self._skip_to(event.claim.not_before)
         if event.work and event.work.is_for_the_host and (causes := event.work.spoiled_by()):
             event.causes = causes
             return cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
@@ -298,8 +351,15 @@ class Scheduler:
             event.work.start(self.driver)
             if event.work.is_launch:
                 return cl.RUNNING
+            if event.claim:
+                event.claim.note_run()
         event.times.append(self.now())
         return cl.COMPLETE
+
+    def _skip_to(self, simulated_time: int) -> None:
+        if self.simulated_time and simulated_time > self._last_end:
+            self._skipped += simulated_time - self._last_end
+            self._last_end = simulated_time
 
     def _watch(self, event: Event, timeout: float) -> int:
         if event in self._cancelled:
@@ -309,6 +369,8 @@ class Scheduler:
         completion = self.driver.wait(timeout)
         if not completion:
             return cl.RUNNING
+        if event.claim:
+            event.claim.note_run()
         if completion.output:
             _print_kernel_output(completion.output)
         if completion.lost_calls:
@@ -324,8 +386,8 @@ class Scheduler:
         return cl.COMPLETE
 
     def _time_launch(self, event: Event, completion: Completion) -> None:
-        start, end = (cycles * 1000 // self._clock_mhz for cycles in (completion.start, completion.end))
-        if not self._simulated_time:  # the device's own duration, on the host's clock
+        start, end = (cycles * 1000 // self._clock_mhz + self._skipped for cycles in (completion.start, completion.end))
+        if not self.simulated_time:  # the device's own duration, on the host's clock
             began, now = event.times[2], self.now()
             if self._was_ahead:
                 pause = (completion.start - self._last_cycle) * 1000 // self._clock_mhz
@@ -354,6 +416,8 @@ def _sentence(error: Exception) -> str:
 
 
 def _fail(event: Event, message: str) -> int:
+    if event.claim:
+        message = f"{event.claim.device_name}: {message}"
     report(message)
     if event.context.notify:
         event.context.notify(message)

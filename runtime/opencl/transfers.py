@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -91,6 +91,10 @@ class Box(NamedTuple):
         for z in range(self.depth):
             for y in range(self.height):
                 yield self.offset + z * self.slice_pitch + y * self.row_pitch
+
+    def spans(self) -> Iterable[tuple[int, int]]:
+        """Gives the start and the end of each row, or of the whole box if it has no gaps."""
+        return ((row, row + self.width) for row in self.rows()) if self.has_gaps else [(self.offset, self.end)]
 
     def columns(self) -> Iterator[slice]:
         """Yields the box as columns, each a slice that takes one byte from each of several rows."""

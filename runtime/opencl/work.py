@@ -17,6 +17,14 @@ class Region(NamedTuple):
     box: Box
 
 
+class Uses(NamedTuple):
+    """What a command asks of a context with several devices."""
+
+    needed: Sequence[Region] = ()  # their latest bytes, wherever those are
+    written: Sequence[Region] = ()  # no other device may use these meanwhile
+    placed: Sequence[Region] = ()  # it leaves these on its own device
+
+
 class Work:
     """The work of one command. It holds the objects that it uses, which keeps them alive until it ends."""
 
@@ -49,6 +57,9 @@ class Work:
     ) -> Self:
         self.reads, self.replaces, self.updates = reads, replaces, updates
         return self
+
+    def uses(self) -> Uses:
+        return Uses((*self.reads, *self.updates), (*self.replaces, *self.updates), self.replaces)
 
     @property
     def is_for_the_host(self) -> bool:
