@@ -24,6 +24,7 @@ class ArgumentInfo:
     restrict: bool = False
     opaque: str = ""  # "sampler_t" or an image type, under whatever name it was declared
     access: str = ""  # of an image: "read_only" or "write_only"
+    may_be_written: bool = field(default=True, compare=False)  # the memory that it points to, whatever its type says
 
     @property
     def is_input(self) -> bool:

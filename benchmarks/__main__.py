@@ -14,6 +14,7 @@ from oclfpga.runtime.in_process import cycles, open_queue, profiling_queue
 from .board import main as time_on_board
 from .broad import BROAD, short_rows
 from .collectives import COLLECTIVES
+from .devices import devices
 from .efficiency import energy, lanes
 from .embedded import EMBEDDED
 from .images import images
@@ -102,7 +103,7 @@ def platform() -> Table:
         yield name, figure(1e3 * (time.perf_counter() - start)), figure(1e3 * workload.cpu_seconds(queue))
 
 
-SIMULATED = (peers, sizes, broad, scans, classic, scaling, images, launch, energy, lanes)
+SIMULATED = (peers, sizes, broad, scans, classic, scaling, devices, images, launch, energy, lanes)
 TABLES: dict[str, Callable[[], Table]] = {each.__name__: each for each in (*SIMULATED, platform)}
 
 

@@ -18,7 +18,7 @@ from oclfpga.runtime.opencl.image import KINDS, Image
 from oclfpga.runtime.opencl.objects import Error, Object, require
 from oclfpga.runtime.opencl.program import Executable, Program
 from oclfpga.runtime.opencl.sampler import Sampler
-from oclfpga.runtime.opencl.work import Region, Work
+from oclfpga.runtime.opencl.work import Region, Uses, Work
 
 if TYPE_CHECKING:
     from oclfpga.runtime.driver.driver import Driver, Launch
@@ -40,9 +40,18 @@ def _element_bytes(argument: ArgumentInfo, memory: MemoryObject) -> int:
 class KernelWork(Work):
     is_launch = True
 
-    def __init__(self, launch: Launch, executable: Executable, buffers: list[MemoryObject]) -> None:
-        self._launch = launch
-        self._held = executable, buffers
+    def __init__(
+        self, launch: Launch, executable: Executable, buffers: list[tuple[MemoryObject, ArgumentInfo]]
+    ) -> None:
+        self._launch, self._held, self._buffers = launch, executable, buffers
+
+    def uses(self) -> Uses:
+        written = [
+            buffer.region()
+            for buffer, argument in self._buffers
+            if argument.may_be_written and not buffer.flags & cl.MEM_READ_ONLY
+        ]
+        return super().uses()._replace(written=written)
 
     def start(self, driver: Driver) -> None:
         driver.submit(self._launch)
@@ -124,7 +133,7 @@ class Kernel(Object):
         executable, part, code = self.on(queue.device)
         info, scheduler = code.info, queue.scheduler
         arguments: list[bytes | int] = []
-        buffers: list[MemoryObject] = []
+        buffers: list[tuple[MemoryObject, ArgumentInfo]] = []
         sizes: list[int] = []
         reads: list[Region] = []
         updates: list[Region] = []
@@ -134,7 +143,7 @@ class Kernel(Object):
                 raise Error(cl.INVALID_KERNEL_ARGS)
             sizes.append(current.size if isinstance(current, MemoryObject) else 0)
             if isinstance(current, MemoryObject):
-                buffers.append(current)
+                buffers.append((current, argument))
                 region = current.region()
                 is_input = argument.is_input or current.flags & cl.MEM_READ_ONLY
                 (reads if is_input else updates).append(region)

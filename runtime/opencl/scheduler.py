@@ -5,6 +5,8 @@ The device skips them after a fault. They then start again in the usual way, as 
 
 Other threads only post messages and wait, and `step` does the rest. So there is no lock for a destructor or a
 signal handler to trip over. A worker thread steps most links. On the others, the caller that waits or flushes does.
+
+In a context with several devices, each command also has a claim, which `sharing.py` explains.
 """
 
 from __future__ import annotations
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from oclfpga.runtime.opencl.event import Event
 
 SLICE_SECONDS = 0.05  # how long a running kernel keeps the scheduler from its messages
+SHARED_SLICE_SECONDS = 0.005  # the same where they may be other devices' requests for data
 LONGEST_CHAIN = 32  # of launches whose programs are loaded before the first starts
 EXIT_SECONDS = 10  # how long exit waits for a transfer or a callback
 
@@ -211,7 +214,8 @@ class Scheduler:
             try:
                 self._read_messages(0 if self._running or self._ready or self._when_idle else timeout)
                 if event := self._running or self._take_next():
-                    self._run(event, SLICE_SECONDS if timeout is None else timeout)
+                    longest = SHARED_SLICE_SECONDS if event.claim else SLICE_SECONDS
+                    self._run(event, longest if timeout is None else timeout)
                 return event is not None
             finally:
                 self._stepping = None

@@ -14,7 +14,7 @@ from testkit import links, needs
 EXAMPLES = Path(__file__).parents[2] / "examples"
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 # Small, and no multiple of a tile, a group or a block.
-ODD_SIZES = {"vecadd": 1009, "matmul": 19, "reduce": 2003, "histogram": 2003, "mandelbrot": 23, "aes": 250}
+ODD_SIZES = {"vecadd": 1009, "matmul": 19, "reduce": 2003, "histogram": 2003, "mandelbrot": 23, "aes": 250, "split": 19}
 
 every_example = pytest.mark.parametrize("name", ODD_SIZES)
 
@@ -61,6 +61,12 @@ def test_on_rtl_at_the_default_size(name, cores, tmp_path):
 def test_on_classic_microblaze(name, device, tmp_path):
     links.require("microblaze", device)
     run(on(device, "--target", "microblaze"), name, tmp_path, "--size", ODD_SIZES[name])
+
+
+@pytest.mark.parametrize("options", [["--device", "rtl", "--device", "emu"], ["--device", "emu+emu", "--check"]])
+def test_split_uses_every_device(options, tmp_path):
+    output = run(on("emu", *options), "split", tmp_path, "--size", ODD_SIZES["split"])
+    assert ("on 3 devices" in output, output.count("us on oclfpga")) == (True, 3)
 
 
 def test_reduce_with_an_odd_group(tmp_path):

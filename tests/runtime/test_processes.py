@@ -168,6 +168,21 @@ def test_ctrl_c_outside_an_opencl_call(tmp_path, body):
     assert (status, errors.splitlines()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
 
 
+def test_ctrl_c_stops_every_device_and_what_waits_for_one(tmp_path):
+    body = """
+    context = cl.Context(dev_type=cl.device_type.ALL)
+    queue, other, third = (cl.CommandQueue(context, device) for device in context.devices)
+    program, buffer = cl.Program(context, program.source).build(), new_buffer()
+    spin, count = program.spin, program.count
+    spin(third, (1,), None, new_buffer())
+    start_spinning(); print(flush=True)
+    count(other, (1,), None, buffer)
+    cl.enqueue_copy(other, result, buffer)
+    """
+    status, errors = interrupted("--device", "emu+emu+emu", python_program(tmp_path, body))
+    assert (status, errors.splitlines()[-1], "oclfpga:" in errors) == (-signal.SIGINT, "KeyboardInterrupt", False)
+
+
 def test_waves_can_be_read_after_ctrl_c_in_c(tmp_path):
     waves, trace = tmp_path / "w.fst", tmp_path / "trace"
 

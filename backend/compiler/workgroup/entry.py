@@ -9,6 +9,7 @@ from oclfpga.frontend.diagnostics import Refusal
 from oclfpga.frontend.types import SAMPLER, UINT, Image, Pointer, Space
 
 from .. import ir
+from ..analysis.written import written_parameters
 from ..ir import Expr, build, workitem
 from ..ir.rewrite import clone
 from ..lower import layout
@@ -29,7 +30,7 @@ _ARGUMENT_BLOCK = Memory(workitem.ARGUMENTS, UINT, ALIGNMENT)
 def enter(kernel: KernelBuild) -> None:
     """Makes the body, in which each parameter is an ambient variable that is read from the argument block."""
     source, inputs = kernel.source, kernel.inputs
-    kernel.arguments, values = _lay_out_arguments(source)
+    kernel.arguments, values = _lay_out_arguments(source, kernel.lowered)
     kernel.argument_bytes = max((argument.offset + argument.size for argument in kernel.arguments), default=0)
     for parameter, value in zip(kernel.lowered.parameters, values, strict=False):  # `checks` adds more
         inputs[ir.Var(parameter.type, parameter.name, ambient=True)] = build.cast(value, parameter.type)
@@ -77,11 +78,11 @@ def place_local_memory(kernel: KernelBuild) -> None:
             )
 
 
-def _lay_out_arguments(source: tree.Function) -> tuple[list[ArgumentInfo], list[Expr]]:
+def _lay_out_arguments(source: tree.Function, lowered: ir.Function) -> tuple[list[ArgumentInfo], list[Expr]]:
     """Lays out the argument block, and gives the value in it of each of the lowered function's parameters."""
     arguments: list[ArgumentInfo] = []
     values: list[Expr] = []
-    end = 0
+    end, written = 0, written_parameters(lowered)
     for variable in source.parameters:
         type = variable.type
         offset = aligned(end, type.align)
@@ -93,6 +94,9 @@ def _lay_out_arguments(source: tree.Function) -> tuple[list[ArgumentInfo], list[
         )
         if isinstance(type, Image):
             argument = replace(argument, space="global", opaque=type.name, access=type.access)
+            argument = replace(argument, may_be_written=not argument.is_input)
+        elif isinstance(type, Pointer):
+            argument = replace(argument, may_be_written=lowered.parameters[len(values)] in written)
         arguments.append(replace(argument, opaque=str(type)) if type is SAMPLER else argument)
         if layout.is_aggregate(type):
             values.append(_ARGUMENT_BLOCK.part(offset, type).address)

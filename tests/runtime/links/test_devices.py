@@ -27,6 +27,13 @@ def test_other_names_are_refused_with_the_choices(text):
     assert str(refusal.value) == f"there is no device {text!r}; choose from emu, rtl, rtl:BOARD, serial:PORT"
 
 
+def test_several_names_survive_the_environment_and_a_path_keeps_its_plus(monkeypatch):
+    devices = tuple(map(parse_device, ["serial:/dev/c++/a+b", "emu", "emu", "serial:/dev/x+emulated", "rtl"]))
+    for name, value in Settings().with_devices(devices).to_environment().items():
+        monkeypatch.setenv(name, value)
+    assert Settings.from_environment().devices == devices
+
+
 def test_a_wrong_name_in_the_environment_is_refused(monkeypatch):
     monkeypatch.setenv("OCLFPGA_DEVICE", "gpu")
     with pytest.raises(SettingsError, match="there is no device 'gpu'"):

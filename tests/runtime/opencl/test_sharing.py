@@ -143,6 +143,19 @@ def test_unordered_launches_on_one_buffer_lose_no_update(pair):
     assert values(pair.first, buffer) == [sum(range(100))]
 
 
+def test_devices_share_a_buffer_that_they_only_read_and_not_by_its_const(pair):
+    source = """kernel void watch(global volatile int *a) { while (*a >= 0); }
+    kernel void peek(global int *a, global int *b) { *a = *b; }
+    kernel void cheat(global const int *a) { *(global int *)a = 8; }"""
+    program, shared, output = build(pair.first, source), pair.buffer(3), pair.buffer()
+    program.cheat(pair.first, (1,), None, shared)
+    watching = program.watch(pair.first, (1,), None, shared)
+    while watching.command_execution_status > STATUS.RUNNING:
+        time.sleep(0.001)
+    program.peek(pair.second, (1,), None, output, shared)
+    assert values(pair.second, output) == [8, 0]
+
+
 def test_a_user_event_holds_back_and_fails_commands_of_each_device(pair):
     buffer, gates = pair.buffer(), [cl.UserEvent(pair.context) for _ in range(2)]
     events = [pair.run("add", queue, buffer, 1 + 9 * n, [gates[n]]) for n in range(2) for queue in pair.queues]
