@@ -1,6 +1,6 @@
-"""The camera's test pattern and the pipeline, in NumPy. `frames.py FILE COUNT` writes frames of the pattern."""
+"""The camera's test pattern and the pipeline, in NumPy."""
 
-import sys
+import argparse
 
 import numpy as np
 
@@ -37,4 +37,8 @@ def display_hash(frames):
 
 
 if __name__ == "__main__":
-    pattern(int(sys.argv[2])).tofile(sys.argv[1])
+    parser = argparse.ArgumentParser(description="Writes frames of the camera's test pattern.")
+    parser.add_argument("file", type=argparse.FileType("wb"))
+    parser.add_argument("count", type=int)
+    arguments = parser.parse_args()
+    arguments.file.write(pattern(max(arguments.count, 0)).tobytes())

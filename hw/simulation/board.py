@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oclfpga.hw.boards.description import HIGHEST_BAUD, Board, BoardError
 from oclfpga.hw.boards.extras import NO_EXTRAS, Extras
-from oclfpga.hw.boards.sources import BENCH_MODULE, bench_files, board_files
+from oclfpga.hw.boards.sources import BENCH_MODULE, HARNESS_DIRECTORY, bench_files, board_files
 from oclfpga.hw.simulation.build import shared_library
 from oclfpga.hw.soc import MIB, Soc
 
@@ -22,7 +22,12 @@ def with_fast_uart(board: Board, soc: Soc) -> Board:
 
 def board_library(board: Board, soc: Soc, image: bytes = b"", extras: Extras = NO_EXTRAS) -> Path:
     def files(directory: Path) -> list[Path]:
-        return [*board_files(board, soc, directory, image, extras), *bench_files(board, soc, directory, extras)]
+        settings = [HARNESS_DIRECTORY / "ignore_delays.sv"] if extras.user.files else []
+        return [
+            *settings,
+            *board_files(board, soc, directory, image, extras),
+            *bench_files(board, soc, directory, extras),
+        ]
 
     return shared_library(f"{board.name} with its UART", [BENCH_MODULE], files)
 

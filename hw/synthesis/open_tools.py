@@ -225,7 +225,7 @@ def _yosys(design: Design, directory: Path, reading: str, commands: str) -> None
 
 def _read(design: Design, top: str, options: str = "") -> str:
     files = " ".join(file.name for file in design.files if file.name != f"{design.wrapper}.v")
-    return f"read_slang -j 1 --single-unit {options} --top {top} {files}"
+    return f"read_slang -j 1 --single-unit --ignore-timing {options} --top {top} {files}"
 
 
 def _bring(file: Path, directory: Path) -> str:

@@ -22,15 +22,16 @@ def read_user_rtl(files: Sequence[Path], board: Board) -> UserRtl:
         if not _FILE_NAME.fullmatch(file.name) or [other.name for other in files].count(file.name) > 1:
             raise BoardError(
                 f"{file} needs a name of its own, of letters, digits, _ and -, that ends in .sv or .v "
-                "and does not start with oclfpga_"
+                f"and, unless it is {USER_MODULE}, does not start with oclfpga_"
             )
     with tempfile.TemporaryDirectory(prefix="oclfpga-") as directory:
         try:
             ports = ports_of(Design(files, USER_MODULE), Path(directory))
         except SynthesisError as error:
-            causes = str(error).splitlines()
+            summary, *causes = str(error).splitlines()
+            heading = f"Yosys cannot read a module {USER_MODULE} from the --rtl files:"
             raise BoardError(
-                "\n".join([f"--rtl must define the module {USER_MODULE}", *(causes[1:] or causes)])
+                "\n  ".join([heading, *(each for each in causes or [summary] if "full log" not in each)])
             ) from None
     return checked(files, ports, board)
 

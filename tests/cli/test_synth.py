@@ -271,6 +271,8 @@ def test_a_module_with_wrong_ports_is_refused_before_synthesis(synth, tools, tmp
         "  other is not the SoC's, nor in the board's [user_pins]: led",
     ]
     rtl.write_text("module mine; endmodule")
-    assert "must define the module oclfpga_user" in synth("--rtl", rtl)
+    assert "cannot read a module oclfpga_user" in synth("--rtl", rtl)
+    rtl.write_text("module oclfpga_user;\n  wire = ;\nendmodule")
+    assert "  mine.sv:2: " in synth("--rtl", rtl)
     assert "needs a name of its own" in synth("--rtl", rtl.rename(tmp_path / "a; b.sv"))
     assert not tools.cores_tried

@@ -26,5 +26,6 @@ def with_small_frames(folder):
         ("Width", "Height", "FrameCycles", "ReportFrames"), (*SMALL, FRAME_CYCLES, REPORT_FRAMES), strict=True
     ):
         rtl = re.sub(rf"(int {name} = )\w+", rf"\g<1>{value}", rtl)
-    (small / "oclfpga_user.sv").write_text(rtl)
+    # As much RTL is written: with delays, which mean nothing here.
+    (small / "oclfpga_user.sv").write_text("`timescale 1ns/1ps\n" + rtl.replace("hash_q <= ", "hash_q <= #1 "))
     return small
