@@ -5,6 +5,7 @@ from oclfpga.frontend.check.linker import link
 from oclfpga.frontend.diagnostics import CompileError
 from oclfpga.frontend.options import Options
 from oclfpga.frontend.preprocess.preprocessor import preprocess
+from testkit.frontend import unit
 
 
 def linked(*sources):
@@ -57,6 +58,12 @@ def test_overloads_may_have_parameters_that_are_laid_out_alike(types):
 def test_an_overload_of_a_built_in_leaves_the_others_in_reach():
     own = "typedef struct { int a; } S; __attribute__((overloadable)) int abs(S s) { return abs(s.a); }"
     assert callees(linked(own + "kernel void k(S s) { abs(s); abs(1); }"), "k") == [("abs", "0.cl")]
+
+
+def test_an_overload_of_a_built_in_leaves_its_generic_forms_in_reach():
+    own = "__attribute__((overloadable)) float fract(int a, int b) { return 1; }"
+    program = unit(own + "float f(float *p) { return fract(*p, p) + fract(1, 2); }", "-cl-std=CL3.0")
+    assert [call.function.name for call in program.functions[1].calls] == ["fract"]
 
 
 def test_kernels_cannot_be_overloaded():
