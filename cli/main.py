@@ -182,12 +182,15 @@ def synth(
     load: Annotated[bool, Option("--load", help="Send the bitstream to the board, with openFPGALoader.")] = False,
     rtl: RtlOption = None,
     from_flash: Annotated[bool, Option("--from-flash", help="Start the program that 'oclfpga flash' writes.")] = False,
+    address: Annotated[
+        str | None, Option(metavar="IP", help="For a board with Ethernet. [default: its file's]")
+    ] = None,
 ) -> None:
     """Make a bitstream for a board."""
     from oclfpga.cli.synth import Wishes, synthesise
 
     wishes = Wishes(soc, target, cores, lanes, mhz, inputs or [], defines or [], includes or [])
-    synthesise(board, output, wishes, seed, route, load, rtl or [], from_flash)
+    synthesise(board, output, wishes, seed, route, load, rtl or [], from_flash, address)
 
 
 @app.command()
@@ -253,7 +256,7 @@ def export_vivado(
 
 
 @app.command()
-def console(port: Annotated[str, Argument(metavar="PORT", help="The board's serial port.")]) -> None:
+def console(port: Annotated[str, Argument(metavar="PORT", help="The board's serial port, or udp:HOST.")]) -> None:
     """Show the latest output of a program that started at power-up."""
     from oclfpga.cli.synth import print_console
 

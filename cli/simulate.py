@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from oclfpga.hw.boards import flash
+from oclfpga.hw.boards import flash, keys
 from oclfpga.hw.boards.description import Board, BoardError
 from oclfpga.hw.boards.extras import Extras
 from oclfpga.hw.simulation.board import SimulatedBoard, board_library, with_fast_uart
+from oclfpga.hw.simulation.network import LOOPBACK, Adapter, LoopbackPort
+from oclfpga.hw.simulation.running import RunningBoard
 from oclfpga.hw.simulation.terminal import Terminal
 from oclfpga.hw.soc import MIB, Soc
 from oclfpga.hw.synthesis.user_rtl import read_user_rtl
@@ -36,7 +38,13 @@ def simulate_board(board: Board, soc: Soc, program: Path | None, rtl: list[Path]
     if extras.starts_from_flash:
         simulated.write_flash(contents)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Terminal(simulated) as terminal:
+    with suppress(KeyboardInterrupt), _plug_in(simulated, board) as running:
         print(f"oclfpga: simulating {board.name} with {soc.summary}. Ctrl-C stops it", file=sys.stderr)
-        print(terminal.device, flush=True)
-        terminal.wait()
+        print(running.device, flush=True)
+        running.wait()
+
+
+def _plug_in(simulated: SimulatedBoard, board: Board) -> RunningBoard:
+    if board.ethernet:
+        return LoopbackPort(Adapter(simulated, board.ethernet, keys.ensure_key(LOOPBACK)))
+    return Terminal(simulated)

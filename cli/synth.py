@@ -16,15 +16,16 @@ from rich.table import Table
 from oclfpga.backend.project.directory import make_project
 from oclfpga.backend.project.manifest import Manifest
 from oclfpga.backend.project.sizing import trimmed_for
-from oclfpga.hw.boards import flash
+from oclfpga.hw.boards import flash, keys
 from oclfpga.hw.boards.description import DEFAULT_BAUD, Board, BoardError
 from oclfpga.hw.boards.extras import Extras
 from oclfpga.hw.boards.loader import load_board
 from oclfpga.hw.soc import Soc, Target
-from oclfpga.hw.synthesis import bitstream
+from oclfpga.hw.synthesis import bitstream, fit
 from oclfpga.hw.synthesis.bitstream import Flow, Report
 from oclfpga.hw.synthesis.user_rtl import read_user_rtl
 from oclfpga.runtime import on_chip
+from oclfpga.runtime.links.devices import SerialSpec, UdpSpec
 from oclfpga.runtime.settings import choose_soc
 
 
@@ -51,8 +52,11 @@ def synthesise(
     load: bool,
     rtl: list[Path],
     from_flash: bool,
+    address: str | None,
 ) -> None:
     board = load_board(board_name)
+    if address is not None:
+        board = board.with_address(address)
     if load and not route:
         raise BoardError("--load needs a bitstream, which --no-route does not make")
     if load:
@@ -84,9 +88,8 @@ def synthesise(
 
 def print_console(port: str) -> int:
     """Print a board's latest output, and give its program's exit status, or 0 while it runs."""
-    from oclfpga.runtime.links.serial import SerialLink
-
-    with closing(SerialLink(port.removeprefix("serial:"), watch=True)) as link:
+    spec = UdpSpec if port.startswith(f"{UdpSpec.kind}:") else SerialSpec
+    with closing(spec(port.removeprefix(f"{spec.kind}:")).link(watch=True)) as link:
         if not link.starts_at_power_up:
             raise BoardError(f"the bitstream on {port} has no program that starts at power-up")
         loader = flash.Status(link.read_register(flash.REGISTER))
@@ -118,7 +121,8 @@ def _soc(board: Board, wishes: Wishes, programs: list[Path]) -> tuple[Soc, bool]
     fill = bool(wishes.inputs) and wishes.cores is None and wishes.file is None
     if fill and soc.lanes and wishes.lanes is None and soc == choose_soc(board=board):
         scalar, gains = board.with_memory(Soc()), [kernel.info.lane_gain for kernel in kernels]
-        if soc.cores * soc.clock_mhz * geometric_mean(gains or [1]) < scalar.cores * scalar.clock_mhz:
+        rivals = min(scalar.cores, fit.likely_scalar_cores(board))
+        if soc.cores * soc.clock_mhz * geometric_mean(gains or [1]) < rivals * scalar.clock_mhz:
             soc = scalar
         elif all(kernel.local_bytes() <= soc.local_bytes for kernel in kernels):
             fill = False  # it is known to route as it is
@@ -165,9 +169,12 @@ def _print_report(report: Report, board: Board, folder: Path) -> None:
         return
     file = folder / bitstream.BITSTREAM
     baud = "" if board.baud == DEFAULT_BAUD else f"@{board.baud}"
+    device = f"udp:{report.address}" if report.address else f"serial:/dev/ttyUSB0{baud}"
     console.print(f"It runs at {report.clock_mhz} MHz, and its limit is {report.fmax_mhz} MHz. Wrote {file}.")
     console.print(f"  load it:  {shlex.join([bitstream.LOADER, '--board', board.loader, str(file)])}")
     if report.starts_at_power_up:
-        console.print(f"  see what its program prints:  oclfpga console /dev/ttyUSB0{baud}")
+        console.print(f"  see what its program prints:  oclfpga console {device.removeprefix('serial:')}")
     else:
-        console.print(f"  use it:   oclfpga run --device serial:/dev/ttyUSB0{baud} PROGRAM")
+        console.print(f"  use it:   oclfpga run --device {device} PROGRAM")
+    if report.address:
+        console.print(f"The board obeys only the key in {keys.key_file(report.address)}. The bitstream holds it too.")

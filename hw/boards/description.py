@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
+from ipaddress import IPv4Address
 from typing import Annotated
 
 from oclfpga.hw.soc import MIB, Soc
 from oclfpga.support.stored import between, length, like
 
 SDRAM_BANKS = 4
-SDRAM_WORD_BYTES = 2
 SDRAM_CLOCK_RATIO = 2  # to the SoC's clock
 DEFAULT_BAUD = 3_000_000
 HIGHEST_BAUD = 12_500_000
 _FEWEST_CYCLES_A_BIT = 4
+ETHERNET_MHZ = 125
+_LOWEST_MHZ_FOR_ETHERNET = 40  # 32 bits a cycle must outrun a gigabit
 
 
 class BoardError(ValueError):
@@ -49,6 +51,7 @@ class Pins:
     uart_receive: Pin
     uart_transmit: Pin
     leds: Annotated[tuple[Pin, ...], length(0, 4)] = ()
+    leds_active_high: bool = True
     held_high: Annotated[tuple[Pin, ...], length(0, 32)] = ()
     pulled_up: Annotated[tuple[Pin, ...], length(0, 32)] = ()  # weakly, and only those that have no other use
 
@@ -61,10 +64,10 @@ class SdramPins:
     we_n: Pin
     ba: Annotated[tuple[Pin, ...], length(2, 2)]
     a: Annotated[tuple[Pin, ...], length(11, 13)]
-    dqm: Annotated[tuple[Pin, ...], length(2, 2)]
-    dq: Annotated[tuple[Pin, ...], length(16, 16)]
-    cke: Pin
-    cs_n: Pin
+    dqm: Annotated[tuple[Pin, ...], length(0, 4)]  # none if the board ties them low
+    dq: Annotated[tuple[Pin, ...], length(16, 32)]
+    cke: Pin | None = None  # the board may tie these two as well
+    cs_n: Pin | None = None
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,23 @@ class Sdram:
     def __post_init__(self) -> None:
         if len(self.pins.a) != self.row_bits:
             raise BoardError(f"sdram.pins.a has {len(self.pins.a)} pins, and sdram.row_bits is {self.row_bits}")
+        if (len(self.pins.dq), len(self.pins.dqm)) not in ((16, 2), (32, 4), (32, 0)):
+            raise BoardError(
+                f"sdram.pins has {len(self.pins.dq)} of dq and {len(self.pins.dqm)} of dqm, "
+                "and must have 16 and 2, 32 and 4, or 32 and none"
+            )
+
+    @property
+    def word_bits(self) -> int:
+        return len(self.pins.dq)
+
+    @property
+    def word_bytes(self) -> int:
+        return self.word_bits // 8
 
     @property
     def bytes(self) -> int:
-        return SDRAM_BANKS * SDRAM_WORD_BYTES << self.row_bits + self.column_bits
+        return SDRAM_BANKS * self.word_bytes << self.row_bits + self.column_bits
 
 
 @dataclass(frozen=True)
@@ -100,8 +116,8 @@ class FlashPins:
     cs_n: Pin
     mosi: Pin
     miso: Pin
-    wp_n: Pin
-    hold_n: Pin
+    wp_n: Pin | None = None  # the board may tie these two high
+    hold_n: Pin | None = None
 
 
 @dataclass(frozen=True)
@@ -113,6 +129,34 @@ class Flash:
     def __post_init__(self) -> None:
         if self.program_at_mib >= self.mib:
             raise BoardError(f"flash.program_at_mib is {self.program_at_mib}, and flash.mib is only {self.mib}")
+
+
+@dataclass(frozen=True)
+class EthernetPins:
+    rx_clock: Pin
+    rx_ctl: Pin
+    rx_data: Annotated[tuple[Pin, ...], length(4, 4)]
+    tx_clock: Pin
+    tx_ctl: Pin
+    tx_data: Annotated[tuple[Pin, ...], length(4, 4)]
+
+
+@dataclass(frozen=True)
+class Ethernet:
+    """A gigabit PHY on RGMII."""
+
+    address: str
+    rx_delay_ns: Annotated[float, between(0, 3)]  # of the data that comes in
+    tx_delay_ns: Annotated[float, between(0, 3)]  # of the clock that goes out
+    pins: EthernetPins
+
+    def __post_init__(self) -> None:
+        try:
+            address = IPv4Address(self.address)
+        except ValueError:
+            raise BoardError(f"the address must be like 192.168.1.50, not {self.address!r}") from None
+        if address.is_loopback or address.is_multicast or address.is_reserved or address.is_unspecified:
+            raise BoardError(f"the address {address} cannot be that of a board on a network")
 
 
 @dataclass(frozen=True)
@@ -143,6 +187,7 @@ class Board:
     flash_mhz: Annotated[float, between(3, 200)] = 3  # the limit of the flash's plain read command
     sdram: Sdram | None = None
     flash: Flash | None = None
+    ethernet: Ethernet | None = None  # it takes the UART's place
     # For the ports of the user's module, by name.
     user_pins: dict[PortName, Annotated[tuple[Pin, ...], length(1, 64)]] = field(default_factory=dict, hash=False)
     energy: Energy | None = None
@@ -170,9 +215,11 @@ class Board:
         return sorted(set(self.pins.pulled_up) - {pin for _, pin in self._used_ports()})
 
     def _used_ports(self) -> Iterator[tuple[str, str]]:
-        tables: dict[str, Pins | SdramPins] = {"": self.pins}
+        tables: dict[str, Pins | SdramPins | EthernetPins] = {"": self.pins}
         if self.sdram:
             tables["sdram_"] = self.sdram.pins
+        if self.ethernet:
+            tables["ethernet_"] = self.ethernet.pins
         yield "clock", self.clock.pin
         for prefix, table in tables.items():
             for port in fields(table):
@@ -186,10 +233,16 @@ class Board:
         """Gives `soc` no more memory than the board has."""
         return replace(soc, memory_bytes=min(soc.memory_bytes, self.memory_mib * MIB))
 
+    def with_address(self, address: str) -> "Board":
+        if self.ethernet is None:
+            raise BoardError(f"{self.name} has no [ethernet] table, so it takes no address")
+        return replace(self, ethernet=replace(self.ethernet, address=address))
+
     @property
     def clock_range(self) -> range:
-        """The SoC's clock rates, in MHz, that are fast enough for the UART and slow enough for the SDRAM."""
+        """The SoC's clock rates, in MHz, that are fast enough for the link and slow enough for the SDRAM."""
         lowest = max(10, -(-self.baud * _FEWEST_CYCLES_A_BIT // 1_000_000))
+        lowest = _LOWEST_MHZ_FOR_ETHERNET if self.ethernet else lowest
         return range(lowest, (self.sdram.highest_mhz // SDRAM_CLOCK_RATIO if self.sdram else 1000) + 1)
 
     def count_user_pins(self, names: Iterable[str]) -> int:
@@ -211,7 +264,7 @@ class Board:
             raise BoardError(f"{self.name} has no [sdram] table, and SDR SDRAM is the only memory that oclfpga drives")
         if soc.clock_mhz not in self.clock_range:
             raise BoardError(
-                f"clock_mhz is {soc.clock_mhz}, and the UART and SDRAM of {self.name} need "
-                f"{self.clock_range.start} to {self.clock_range.stop - 1}"
+                f"clock_mhz is {soc.clock_mhz}, and the {'Ethernet' if self.ethernet else 'UART'} and SDRAM of "
+                f"{self.name} need {self.clock_range.start} to {self.clock_range.stop - 1}"
             )
         return self.sdram

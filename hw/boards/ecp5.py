@@ -4,8 +4,10 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from oclfpga.hw.boards.description import SDRAM_CLOCK_RATIO, Board, BoardError
+from oclfpga.hw.boards.description import ETHERNET_MHZ, SDRAM_CLOCK_RATIO, Board, BoardError
 from oclfpga.hw.boards.extras import NO_EXTRAS, Extras
+
+ETHERNET_CLOCK = "ethernet_rx_clock"  # it clocks both directions
 
 _PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
 _SERIES = {"U": "", "UM": "um-", "UM5G": "um5g-"}
@@ -64,6 +66,8 @@ def _pll(board: Board, mhz: int, lead_ns: float) -> Pll | None:
 def constraints(board: Board, extras: Extras = NO_EXTRAS) -> str:
     flash_clock = max(mhz for mhz in _FLASH_CLOCKS_MHZ if mhz * _FLASH_CLOCK_MARGIN <= board.flash_mhz)
     lines = [f"SYSCONFIG MCCLK_FREQ={flash_clock};", f'FREQUENCY PORT "clock" {board.clock.mhz:g} MHZ;']
+    if board.ethernet:
+        lines.append(f'FREQUENCY PORT "{ETHERNET_CLOCK}" {ETHERNET_MHZ} MHZ;')
     pulls = {"reset": "DOWN" if board.pins.reset_active_high else "UP", "uart_receive": "UP", "pulled_up": "UP"}
     for port, pin in extras.ports(board):
         pull = pulls.get(port.partition("[")[0], "NONE")

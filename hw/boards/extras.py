@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from oclfpga.hw.boards.description import Board, BoardError
@@ -24,6 +24,7 @@ class UserRtl:
 class Extras:
     starts_from_flash: bool = False
     user: UserRtl = UserRtl()
+    key: bytes = field(default=b"", repr=False)  # of a board with Ethernet. A simulated one has its bench's
 
     def ports(self, board: Board) -> list[tuple[str, str]]:
         """Lists each bit of the top level's ports, with its pin."""
@@ -35,7 +36,7 @@ class Extras:
 
     def _own_ports(self, board: Board) -> Iterator[tuple[str, str]]:
         if self.starts_from_flash and board.flash:
-            yield from ((f"flash_{pin.name}", getattr(board.flash.pins, pin.name)) for pin in fields(board.flash.pins))
+            yield from ((f"flash_{name}", pin) for name, pin in asdict(board.flash.pins).items() if pin)
         for port, names in (("user_in", self.user.inputs), ("user_out", self.user.outputs)):
             pins = [pin for name in names for pin in board.user_pins[name]]
             yield from ((f"{port}[{index}]" if len(pins) > 1 else port, pin) for index, pin in enumerate(pins))

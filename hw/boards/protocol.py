@@ -1,8 +1,11 @@
-"""What a PC and the board's UART bridge say to each other. docs/boards.md describes it for other implementers."""
+"""What a PC and a board say to each other, and its frames on a serial line.
+
+docs/boards.md describes it for other implementers.
+"""
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from struct import Struct
 from typing import NamedTuple
@@ -36,6 +39,9 @@ class Operation(IntEnum):
     READ_REGISTER = 2
     WRITE_REGISTER = 3
     READ_DESCRIPTION = 4
+    # Only over Ethernet, where nothing else keeps a second program out.
+    CLAIM = 5  # sets the count of writes to its address. A length of 1 takes the board, and 0 frees it
+    KEEP_ALIVE = 6  # has no reply
 
 
 class Request(NamedTuple):
@@ -72,18 +78,11 @@ class Reply(NamedTuple):
     tag: int
     writes: int
     data: bytes  # none if the request was out of turn
+    use: int = 0  # over Ethernet: odd while a program holds the board, and changed by each of its frames
 
 
 def register_write(offset: int, value: int) -> Request:
     return Request(Operation.WRITE_REGISTER, offset, data=value.to_bytes(4, "little"))
-
-
-def numbered(requests: Iterable[Request]) -> Iterator[tuple[Request, int]]:
-    """Yields each request with the number of writes before it."""
-    writes = 0
-    for request in requests:
-        yield request, writes
-        writes += request.is_write
 
 
 def frame(body: bytes) -> bytes:
@@ -117,14 +116,18 @@ def description(soc: Soc, starts_at_power_up: bool) -> bytes:
     return DESCRIPTION_HEADER.pack(VERSION, starts_at_power_up, len(text)) + text
 
 
+def start_up_requests(image: bytes) -> Iterator[Request]:
+    """Yields the writes that load and start `image`. A run of zeros takes no room."""
+    for run in re.finditer(rb"(\0{32,65535})|.{1,65535}?(?=\0{32}|\Z)|.{65535}", image, re.DOTALL):
+        zeros, data = (len(run[0]), b"") if run[1] else (0, run[0])
+        yield Request(Operation.WRITE_MEMORY, run.start(), zeros, data)
+    yield register_write(ControlRegister.RUN, 1)
+
+
 def start_up_entries(image: bytes) -> list[int]:
     """The requests that load and start `image`, as the bridge's queue holds them: bit 8 marks the end of each."""
-    requests = []
-    for run in re.finditer(rb"(\0{32,65535})|.+?(?=\0{32}|\Z)", image, re.DOTALL):
-        zeros, data = (len(run[0]), b"") if run[1] else (0, run[0])
-        requests.append(Request(Operation.WRITE_MEMORY, run.start(), zeros, data))
     entries: list[int] = []
-    for request, writes_before in numbered([*requests, register_write(ControlRegister.RUN, 1)]):
+    for writes_before, request in enumerate(start_up_requests(image)):
         entries += request.body(0, writes_before)
         entries[-1] |= 0x100
     return entries

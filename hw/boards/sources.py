@@ -4,9 +4,10 @@ from math import ceil, floor
 from pathlib import Path
 
 from oclfpga.hw import user_ports
-from oclfpga.hw.boards import ecp5, flash, protocol
+from oclfpga.hw.boards import datagrams, ecp5, flash, protocol, udp_core
 from oclfpga.hw.boards.description import SDRAM_CLOCK_RATIO, Board, Sdram
 from oclfpga.hw.boards.extras import NO_EXTRAS, USER_MODULE, Extras
+from oclfpga.hw.registers import BEAT_BYTES
 from oclfpga.hw.soc import MIB, Soc
 from oclfpga.hw.sources import BOARD_RTL_DIRECTORY, rtl_files, write_template
 
@@ -22,13 +23,37 @@ _BAUD_BITS = 24
 def board_files(board: Board, soc: Soc, directory: Path, image: bytes = b"", extras: Extras = NO_EXTRAS) -> list[Path]:
     """Lists the whole design's files, in an order that compiles. An `image` is loaded and started after each reset."""
     sdram = board.sdram_for(soc)
-    inputs, outputs = map(board.count_user_pins, (extras.user.inputs, extras.user.outputs))
-    constants = _sdram_constants(sdram, soc.clock_mhz) | {
+    top = write_template(
+        BOARD_RTL_DIRECTORY / f"{TOP_MODULE}.v.j2",
+        directory,
+        pins=board.pins,
+        pulled_up=board.pulled_up,
+        sdram=sdram,
+        pll=ecp5.pll_for(board, soc.clock_mhz, sdram.clock_lead_ns),
+        soc=soc,
+        extras=extras,
+        user_inputs=board.count_user_pins(extras.user.inputs),
+        user_outputs=board.count_user_pins(extras.user.outputs),
+        flash_high=[name for name in ("wp_n", "hold_n") if board.flash and getattr(board.flash.pins, name)],
+        ethernet=board.ethernet,
+        udp_core=udp_core.verilog(board.ethernet, soc.clock_mhz) if board.ethernet else "",
+    )
+    return [*system_files(board, soc, directory, image, extras), top]
+
+
+def system_files(board: Board, soc: Soc, directory: Path, image: bytes = b"", extras: Extras = NO_EXTRAS) -> list[Path]:
+    """Lists the files of all that is inside the top level, which has no vendor primitives."""
+    entry_bits, entries = start_up(board, image)
+    constants = _sdram_constants(board.sdram_for(soc), soc.clock_mhz) | {
         "BaudBits": _BAUD_BITS,
         "BaudStep": round(board.baud / (soc.clock_mhz * 1e6) * 2**_BAUD_BITS),
         "QueueBytes": protocol.QUEUE_BYTES,
-        "UserInputs": max(inputs, 1),
-        "UserOutputs": max(outputs, 1),
+        "HasEthernet": int(board.ethernet is not None),
+        "DatagramBeats": datagrams.CHUNK_BYTES // BEAT_BYTES,
+        "DatagramQueueBeats": datagrams.QUEUE_BEATS,
+        "StartUpBits": entry_bits,
+        "UserInputs": max(board.count_user_pins(extras.user.inputs), 1),
+        "UserOutputs": max(board.count_user_pins(extras.user.outputs), 1),
         "FlashOffset": board.flash_for(soc).program_at_mib * MIB if extras.starts_from_flash else 0,
         "FlashMagic": flash.MAGIC,
         "FlashVersion": flash.VERSION,
@@ -42,12 +67,8 @@ def board_files(board: Board, soc: Soc, directory: Path, image: bytes = b"", ext
         description=protocol.description(soc, bool(image) or extras.starts_from_flash),
         flash_statuses=flash.Status,
         extras=extras,
-        start_up=protocol.start_up_entries(image) if image else [],
+        start_up=entries,
     )
-    pll = ecp5.pll_for(board, soc.clock_mhz, sdram.clock_lead_ns)
-    values = {"pins": board.pins, "pulled_up": board.pulled_up, "sdram": sdram, "pll": pll}
-    values |= {"soc": soc, "extras": extras, "user_inputs": inputs, "user_outputs": outputs}
-    top = write_template(BOARD_RTL_DIRECTORY / f"{TOP_MODULE}.v.j2", directory, **values)
     files = [*rtl_files(soc, directory), package, *sorted(BOARD_RTL_DIRECTORY.glob("*.sv"))]
     if soc.user_ports:
         values = {"board": board, "user": extras.user, "user_ports": user_ports, "module": USER_MODULE}
@@ -55,7 +76,13 @@ def board_files(board: Board, soc: Soc, directory: Path, image: bytes = b"", ext
             write_template(BOARD_RTL_DIRECTORY / "oclfpga_user_glue.sv.j2", directory, **values),
             *extras.user.files,
         ]
-    return [*files, top]
+    return files
+
+
+def start_up(board: Board, image: bytes) -> tuple[int, list[int]]:
+    """The width in bits, and the entries, of the ROM from which the board's bridge loads and starts `image`."""
+    data_bits, entries = (64, datagrams.start_up_entries) if board.ethernet else (8, protocol.start_up_entries)
+    return data_bits + 1, entries(image) if image else []
 
 
 def chip_model_files(board: Board, soc: Soc, directory: Path) -> list[Path]:
@@ -77,14 +104,14 @@ def bench_files(board: Board, soc: Soc, directory: Path, extras: Extras = NO_EXT
     return [
         *chip_model_files(board, soc, directory),
         *written,
-        *(HARNESS_DIRECTORY / name for name in ("flash_chip.h", f"{BENCH_MODULE}.cpp")),
+        *(HARNESS_DIRECTORY / name for name in ("ethernet_phy.h", "flash_chip.h", f"{BENCH_MODULE}.cpp")),
     ]
 
 
 def memory_model_files(board: Board, soc: Soc, directory: Path) -> list[Path]:
     """The SoC, and a `MemoryModel` for its simulator that is the board's controller and chip."""
     return [
-        *board_files(board, soc, directory),
+        *system_files(board, soc, directory),
         *chip_model_files(board, soc, directory),
         HARNESS_DIRECTORY / f"{MEMORY_MODULE}.sv",
         HARNESS_DIRECTORY / "memory_model.h",
@@ -95,15 +122,18 @@ def _sdram_constants(sdram: Sdram, mhz: int) -> dict[str, int]:
     def cycles(nanoseconds: float) -> int:
         return ceil(nanoseconds * mhz / 1000)
 
-    precharge = cycles(sdram.t_rp_ns)
+    precharge, beat_words = cycles(sdram.t_rp_ns), BEAT_BYTES // sdram.word_bytes
+    # With a column command in every cycle, a row is opened in the second half of one.
+    rcd = cycles(sdram.t_rcd_ns + (500 / mhz if beat_words == SDRAM_CLOCK_RATIO else 0))
+    # In the chip's cycles: a write's words follow its command, and the last needs at least two to settle.
+    write_recovery = beat_words - 1 + max(2, cycles(SDRAM_CLOCK_RATIO * sdram.t_wr_ns))
     waits = {
         "PrechargeCycles": precharge,
-        "RcdCycles": cycles(sdram.t_rcd_ns),
+        "RcdCycles": rcd,
         "RfcCycles": max(2, cycles(sdram.t_rfc_ns)),  # a refresh is counted a cycle late
-        "ActivateCycles": cycles(max(sdram.t_rcd_ns, sdram.t_rrd_ns)),
+        "ActivateCycles": max(rcd, cycles(sdram.t_rrd_ns)),
         "OpenCycles": max(cycles(sdram.t_ras_ns), cycles(sdram.t_rc_ns) - precharge),
-        # A write's last word comes three of the chip's cycles after its command, and needs at least two to settle.
-        "WriteToCloseCycles": ceil((3 + max(2, cycles(SDRAM_CLOCK_RATIO * sdram.t_wr_ns))) / SDRAM_CLOCK_RATIO),
+        "WriteToCloseCycles": ceil(write_recovery / SDRAM_CLOCK_RATIO),
     }
     return waits | {
         "LongestWait": max(4, *waits.values()),
@@ -111,4 +141,6 @@ def _sdram_constants(sdram: Sdram, mhz: int) -> dict[str, int]:
         "RefreshCycles": floor(sdram.refresh_interval_ns * mhz / 1000),
         "RowBits": sdram.row_bits,
         "ColumnBits": sdram.column_bits,
+        "ChipBits": sdram.word_bits,
+        "MaskPins": len(sdram.pins.dqm),
     }

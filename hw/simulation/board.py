@@ -1,11 +1,12 @@
-"""A whole board under Verilator: its top level, between a PC's UART and models of its SDRAM and flash."""
+"""A whole board under Verilator: its top level, between a PC and models of its SDRAM and flash."""
 
 import ctypes
 import random
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from oclfpga.hw.boards.description import HIGHEST_BAUD, Board, BoardError
+from oclfpga.hw.boards.description import ETHERNET_MHZ, HIGHEST_BAUD, Board, BoardError
 from oclfpga.hw.boards.extras import NO_EXTRAS, Extras
 from oclfpga.hw.boards.sources import BENCH_MODULE, HARNESS_DIRECTORY, bench_files, board_files
 from oclfpga.hw.simulation.build import shared_library
@@ -13,6 +14,7 @@ from oclfpga.hw.soc import MIB, Soc
 
 _BAUD_PER_MHZ = 220_000  # near the UART's limit, and still no whole number of cycles for a bit
 _ERASED = b"\xff"
+_LONGEST_FRAME = 2048
 
 
 def with_fast_uart(board: Board, soc: Soc) -> Board:
@@ -29,7 +31,7 @@ def board_library(board: Board, soc: Soc, image: bytes = b"", extras: Extras = N
             *bench_files(board, soc, directory, extras),
         ]
 
-    return shared_library(f"{board.name} with its UART", [BENCH_MODULE], files)
+    return shared_library(f"{board.name} with its {'Ethernet' if board.ethernet else 'UART'}", [BENCH_MODULE], files)
 
 
 class SimulatedBoard:
@@ -50,6 +52,19 @@ class SimulatedBoard:
             times = map(ctypes.c_double, (board.flash_mhz, 1000 / soc.clock_mhz))
             self._library.bench_fit_flash(self._bench, ctypes.byref(self._flash_view), len(self.flash), *times)
 
+    def start_ethernet(self, key: bytes) -> None:
+        """Starts the PHY's clock, and gives the board the key that a bitstream would hold."""
+        edges = ctypes.c_double(ETHERNET_MHZ / self._soc.clock_mhz)
+        self._library.bench_start_ethernet(self._bench, ctypes.c_uint64(int.from_bytes(key, "little")), edges)
+
+    def send_frame(self, frame: bytes) -> None:
+        self._library.bench_send_frame(self._bench, frame, len(frame))
+
+    def take_frames(self) -> Iterator[bytes]:
+        frame = ctypes.create_string_buffer(_LONGEST_FRAME)
+        while size := self._library.bench_take_frame(self._bench, frame, len(frame)):
+            yield frame.raw[:size]
+
     def write_flash(self, image: bytes) -> None:
         """Puts `image` in a program's place in the flash, and erases what follows."""
         offset = self._board.flash_for(self._soc).program_at_mib * MIB
@@ -59,7 +74,7 @@ class SimulatedBoard:
         self._library.bench_send(self._bench, data, len(data))
 
     def run(self, cycles: int) -> bytes:
-        """Advances, and gives what the board sent meanwhile."""
+        """Advances, and gives what the board sent on its UART meanwhile."""
         if failure := self._library.bench_run(self._bench, cycles):
             raise BoardError(f"the simulated board broke a rule of one of its chips: {failure.decode()}")
         received = ctypes.create_string_buffer(cycles // 32 + 2)
@@ -68,6 +83,7 @@ class SimulatedBoard:
 
     @property
     def unsent(self) -> int:
+        """The bytes on their way to the UART, or the frames on their way to the Ethernet port."""
         return int(self._library.bench_unsent(self._bench))
 
     @property

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from oclfpga.hw.boards import ecp5, protocol
+from oclfpga.hw.boards import ecp5, keys
 from oclfpga.hw.boards.description import Board, BoardError
 from oclfpga.hw.boards.extras import NO_EXTRAS, Extras
-from oclfpga.hw.boards.sources import SYSTEM_MODULE, TOP_MODULE, board_files
+from oclfpga.hw.boards.sources import SYSTEM_MODULE, TOP_MODULE, board_files, start_up
 from oclfpga.hw.soc import MIB, Soc
 from oclfpga.hw.sources import rtl_files
 from oclfpga.hw.synthesis import fit, floorplan, open_tools
@@ -44,6 +44,8 @@ class Report:
     starts_at_power_up: bool
     seed: int | None = None  # of the placement
     lanes: int = 0
+    address: str | None = None  # of a board with Ethernet
+    ethernet_fmax_mhz: float | None = None
 
 
 @dataclass
@@ -63,6 +65,9 @@ class Flow:
         part = ecp5.nextpnr_part(self.board)
         ecp5.pll_for(self.board, soc.clock_mhz, self.board.sdram_for(soc).clock_lead_ns)
         with self._claim():
+            if self.board.ethernet:
+                self._work.chmod(0o700)  # the netlist holds the key
+                self.extras = replace(self.extras, key=keys.ensure_key(self.board.ethernet.address))
             if not fill and fit.least_block_rams(soc) > self.board.fpga.block_rams:
                 raise self._far_too_large(soc)
             soc, usage = self._fill(soc) if fill else (soc, self._synthesise(soc))
@@ -75,12 +80,16 @@ class Flow:
 
             timing, seed = self._route(soc, part, seed)
             report = replace(report, luts=timing.luts, fmax_mhz=round(fit.highest_mhz(timing), 2), seed=seed)
+            if ethernet_mhz := fit.ethernet_mhz(timing):
+                report = replace(report, ethernet_fmax_mhz=round(ethernet_mhz, 2))
             self._save(report)
             fit.check_timing(timing, soc, self.board, seed)
             self.announce("packing the bitstream")
             packed = open_tools.pack(self._work)
             if self.extras.starts_from_flash and packed.stat().st_size > self.board.flash_for(soc).program_at_mib * MIB:
                 raise BoardError(f"the bitstream has {packed.stat().st_size:,} bytes: raise flash.program_at_mib")
+            if self.extras.key:
+                packed.chmod(0o600)
             packed.replace(self.folder / BITSTREAM)
             return report
 
@@ -129,7 +138,8 @@ class Flow:
         for seed in range(first_seed, first_seed + _PLACEMENTS):
             self.announce(step)
             timing = open_tools.route(self._work, soc.clock_mhz, part, pins, seed)
-            if not _NEAR_MISS <= (reached := fit.highest_mhz(timing)) / soc.clock_mhz < 1:
+            reached, needed = fit.tightest_clock(timing, soc, self.board)
+            if not _NEAR_MISS <= reached / needed < 1:
                 break
             step = f"that reached {reached:.2f} MHz; placing and routing again with seed {seed + 1}"
         return timing, seed
@@ -161,14 +171,15 @@ class Flow:
         return soc, usage
 
     def _start_up_block_rams(self, soc: Soc) -> int:
-        image = self.image_for(soc)
-        return -(-len(protocol.start_up_entries(image)) // fit.BLOCK_RAM_ENTRIES) if image else 0
+        bits, entries = start_up(self.board, self.image_for(soc))
+        return -(-len(entries) * (bits // 8) // fit.BLOCK_RAM_ENTRIES)
 
     def _report(self, soc: Soc, usage: Usage) -> Report:
         board, starts = self.board, bool(self.image_for(soc)) or self.extras.starts_from_flash
         sizes = (usage.luts, usage.flip_flops, usage.block_rams, usage.dsps)
         built = (soc.target, soc.cores, soc.fpu, soc.clock_mhz)
-        return Report(board.name, board.fpga.part, *built, None, *sizes, starts, lanes=soc.lanes)
+        address = board.ethernet.address if board.ethernet else None
+        return Report(board.name, board.fpga.part, *built, None, *sizes, starts, lanes=soc.lanes, address=address)
 
     def _save(self, report: Report) -> Report:
         (self.folder / REPORT).write_text(json.dumps({"version": REPORT_VERSION, **asdict(report)}, indent=2) + "\n")

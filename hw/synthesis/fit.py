@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from oclfpga.hw.boards import ecp5
-from oclfpga.hw.boards.description import SDRAM_CLOCK_RATIO, Board, BoardError
+from oclfpga.hw.boards.description import ETHERNET_MHZ, SDRAM_CLOCK_RATIO, Board, BoardError
 from oclfpga.hw.soc import Soc
 from oclfpga.hw.synthesis.open_tools import Timing, Usage
 
@@ -14,6 +14,7 @@ _MOST_CORES, _FEWEST_LANES = 16, 4
 
 BLOCK_RAM_ENTRIES = 2048  # of 9 bits
 _LANE_BLOCK_RAMS = 3
+_SCALAR_CORE_LUTS, _BOARD_LUTS, _ETHERNET_LUTS = 12_000, 8_000, 5_000  # rounded from the table of configurations
 
 _CLOCK = "clk"  # the SoC's, as the top level names it
 
@@ -40,6 +41,12 @@ def least_block_rams(soc: Soc) -> int:
     device_bytes = soc.scratchpad_bytes + soc.icache_bytes + soc.dcache_bytes
     host_bytes = soc.host_scratchpad_bytes + soc.icache_bytes + soc.host_dcache_bytes
     return (soc.cores * device_bytes + host_bytes) // BLOCK_RAM_ENTRIES + soc.cores * soc.lanes * _LANE_BLOCK_RAMS
+
+
+def likely_scalar_cores(board: Board) -> int:
+    """Estimates how many of the default SoC's cores fit, with no synthesis."""
+    spare = board.fpga.luts * _COMFORTABLE - _BOARD_LUTS - (_ETHERNET_LUTS if board.ethernet else 0)
+    return max(int(spare // _SCALAR_CORE_LUTS), 1)
 
 
 def fits(usage: Usage, board: Board) -> bool:
@@ -77,9 +84,25 @@ def highest_mhz(timing: Timing) -> float:
     return min(mhz for mhz, _ in _limits(timing))
 
 
+def ethernet_mhz(timing: Timing) -> float | None:
+    return timing.mhz.get(ecp5.ETHERNET_CLOCK)
+
+
+def tightest_clock(timing: Timing, soc: Soc, board: Board) -> tuple[float, int]:
+    """Returns the highest and the needed rate of the clock that has the least to spare."""
+    clocks = [(highest_mhz(timing), soc.clock_mhz)]
+    if board.ethernet:
+        clocks.append((timing.mhz[ecp5.ETHERNET_CLOCK], ETHERNET_MHZ))
+    return min(clocks, key=lambda rates: rates[0] / rates[1])
+
+
 def check_timing(timing: Timing, soc: Soc, board: Board, seed: int) -> None:
     reached, net = min(_limits(timing))
     if reached >= soc.clock_mhz:
+        if board.ethernet and (reached := timing.mhz[ecp5.ETHERNET_CLOCK]) < ETHERNET_MHZ:
+            raise BoardError(
+                f"Ethernet's clock reaches {reached:.2f} MHz, and needs {ETHERNET_MHZ}. Try --seed {seed + 1}"
+            )
         return
     lines = [f"the design reaches {reached:.2f} MHz, and needs {soc.clock_mhz}; its slowest path ends at {net}. Try:"]
     if slower := [mhz for mhz in ecp5.clock_rates(board) if mhz <= reached]:
@@ -97,5 +120,7 @@ def _options(cores: int, lanes: int) -> str:
 
 def _limits(timing: Timing) -> Iterator[tuple[float, str]]:
     for path in timing.paths:
+        if ecp5.ETHERNET_CLOCK in (path.source, path.sink):  # it meets the others only in LiteEth's FIFOs
+            continue
         mhz = timing.mhz[path.sink] if path.source == path.sink else 1000 / path.nanoseconds
         yield mhz / (1 if path.source == path.sink == _CLOCK else SDRAM_CLOCK_RATIO), path.nets[-1][1]

@@ -22,7 +22,7 @@ from oclfpga.runtime.links.base import Link, LinkError
 
 if TYPE_CHECKING:
     from oclfpga.hw.boards.description import Board
-    from oclfpga.runtime.links.serial import SerialLink
+    from oclfpga.runtime.links.bridge import BridgeLink
 
 
 @dataclass(frozen=True)
@@ -160,13 +160,33 @@ class RtlSpec(DeviceSpec):
         return RtlLink(soc, board=self.board())
 
 
-class SerialSpec(DeviceSpec):
+class BoardSpec(DeviceSpec):
+    """A board, which has the SoC of its bitstream."""
+
+    needs_place = True
+    is_hardware = True
+
+    @abstractmethod
+    def link(self, *, watch: bool) -> BridgeLink:
+        """Opens a link and stops the board, or with `watch` lets what runs there go on."""
+
+    def stop(self) -> None:
+        with suppress(LinkError), closing(self.link(watch=True)) as link:
+            link.reset()
+
+    def soc_for(self, wanted: Soc) -> Soc:
+        with closing(self.link(watch=True)) as link:
+            return link.soc
+
+    def open(self, wanted: Soc) -> Link:
+        return self.link(watch=False)
+
+
+class SerialSpec(BoardSpec):
     """A board on a serial port. Its place is PORT or PORT@BAUD."""
 
     kind = "serial"
     place_name = "PORT"
-    needs_place = True
-    is_hardware = True
 
     @property
     def identity(self) -> str:
@@ -175,24 +195,31 @@ class SerialSpec(DeviceSpec):
     def anchored(self) -> Self:
         return replace(self, place=str(Path(self.place).absolute()))
 
-    def stop(self) -> None:
-        with suppress(LinkError), closing(self._link(watch=True)) as link:
-            link.reset()
-
-    def soc_for(self, wanted: Soc) -> Soc:
-        with closing(self._link(watch=True)) as link:
-            return link.soc
-
-    def open(self, wanted: Soc) -> Link:
-        return self._link(watch=False)
-
-    def _link(self, *, watch: bool) -> SerialLink:
+    def link(self, *, watch: bool) -> BridgeLink:
         from oclfpga.runtime.links.serial import SerialLink
 
         return SerialLink(self.place, watch=watch)
 
 
-_SPECS: tuple[type[DeviceSpec], ...] = (EmuSpec, RtlSpec, SerialSpec)
+class UdpSpec(BoardSpec):
+    """A board on a network. Its place is HOST or HOST:PORT."""
+
+    kind = "udp"
+    place_name = "HOST"
+
+    @property
+    def identity(self) -> str:
+        from oclfpga.runtime.links.udp import resolve
+
+        return str(resolve(self.place))
+
+    def link(self, *, watch: bool) -> BridgeLink:
+        from oclfpga.runtime.links.udp import UdpLink
+
+        return UdpLink(self.place, watch=watch)
+
+
+_SPECS: tuple[type[DeviceSpec], ...] = (EmuSpec, RtlSpec, SerialSpec, UdpSpec)
 
 # The devices that every PC has, since they need no board or port.
 LOCAL_DEVICES = tuple(spec() for spec in _SPECS if not spec.needs_place)

@@ -1,136 +1,84 @@
 """The `serial` link: a board, through its UART bridge."""
 
+import contextlib
+import errno
+import os
 import re
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import select
 
 from oclfpga.hw.boards import protocol
 from oclfpga.hw.boards.description import DEFAULT_BAUD
-from oclfpga.hw.boards.protocol import DESCRIPTION_HEADER, Operation, Request
-from oclfpga.hw.registers import ControlRegister
-from oclfpga.hw.soc import KIB, MEMORY_BASE, Soc, SocError
+from oclfpga.hw.boards.protocol import Reply, Request
+from oclfpga.runtime.links import channel
 from oclfpga.runtime.links.base import LinkError
-from oclfpga.runtime.links.control import ControlLink
-from oclfpga.runtime.links.serial_channel import Channel
-
-_LONG_TRANSFER_BYTES = 256 * KIB  # about a second
-_MOST_POSTED = 16
-_LONGEST_POLL_SECONDS = 0.02
+from oclfpga.runtime.links.bridge import BridgeLink
 
 
-class SerialLink(ControlLink):
-    """A link to a board at PORT or PORT@BAUD. Small writes wait for the next other access, and share its round trip."""
-
-    slow_transfers = True
+class SerialLink(BridgeLink):
+    """A link to a board at PORT or PORT@BAUD."""
 
     def __init__(self, place: str, *, watch: bool = False) -> None:
-        """Opens the port and stops the board, or with `watch` lets what runs there go on."""
-        self._channel = _open(place)
-        self._posted: list[Request] = []
-        self._abandoned = False
+        with_baud = re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", place)
+        line = _Line(with_baud[1], int(with_baud[2])) if with_baud else _Line(place, DEFAULT_BAUD)
+        requests = channel.Channel(line)
         try:
-            soc, self.starts_at_power_up = _read_description(self._channel)
-            super().__init__(soc)
-            if not watch:
-                self.reset()
-                self._test_memory()
+            requests.ask(channel.PROBE, 0)
         except BaseException:
-            self._channel.close()
+            line.close()
             raise
+        super().__init__(requests, line.place, watch=watch)
 
-    def read(self, address: int, size: int) -> bytes:
-        return self._transfer(Request(Operation.READ_MEMORY, address - MEMORY_BASE, size), "reading from")
 
-    def write(self, address: int, data: bytes | memoryview) -> None:
-        request = Request(Operation.WRITE_MEMORY, address - MEMORY_BASE, data=bytes(data))
-        if len(data) <= protocol.CHUNK_BYTES and len(self._posted) < _MOST_POSTED:
-            self._posted.append(request)
-        else:
-            self._transfer(request, "writing to")
+class _Line(channel.Wire):
+    """A serial port. It keeps frames in order, so one that was lost may be sent again in smaller pieces."""
 
-    def abandon_transfer(self) -> None:
-        self._abandoned = True
+    tag_modulus = protocol.TAG_MODULUS
+    most_frames = 64  # so many reads fit the bridge's queue, and it runs writes faster than they come
+    fewest_bytes, most_bytes = 16, protocol.CHUNK_BYTES
 
-    def read_register(self, offset: int) -> int:
-        return int.from_bytes(self._exchange([Request(Operation.READ_REGISTER, offset, 4)]), "little")
+    def __init__(self, port: str, baud: int) -> None:
+        self.place, self.first_wait_seconds = port, channel.LONGEST_WAIT_SECONDS
+        self.when_no_board = f"no board answers on {port} at {baud} baud; load a bitstream from `oclfpga synth`"
+        self.when_restarted = f"the board on {port} was reset, and has lost its memory"
+        self.when_too_lossy = f"the line to the board on {port} damages too many bytes"
+        self._unsent = bytearray()
+        self._replies = protocol.ReplyReader()
+        try:
+            import serial
+        except ImportError:
+            raise LinkError("a serial device needs the `fpga` extra: pip install '.[fpga]'") from None
+        try:
+            self._port = serial.Serial(port, baud, timeout=0, exclusive=True)
+        except (OSError, ValueError) as error:
+            raise LinkError(f"cannot open {port}: {_reason(error)}") from None
+        with contextlib.suppress(ValueError, NotImplementedError):  # FTDI's bridges otherwise hold replies for 16 ms
+            self._port.set_low_latency_mode(True)
 
-    def write_register(self, offset: int, value: int) -> None:
-        self._exchange([protocol.register_write(offset, value)])
+    def send(self, request: Request, tag: int, writes_before: int) -> None:
+        self._unsent += protocol.frame(request.body(tag, writes_before))
 
-    def await_interrupt(self, timeout: float) -> bool:
-        start = time.monotonic()
-        while not self.read_register(ControlRegister.INTERRUPT):
-            waited = time.monotonic() - start
-            if waited >= timeout:
-                return False
-            time.sleep(min(waited / 8, _LONGEST_POLL_SECONDS))
-        return True
+    def receive(self, timeout: float) -> list[Reply] | None:
+        port = self._port.fileno()
+        try:
+            readable, writable, _ = select.select([port], [port] if self._unsent else [], [], timeout)
+            if not readable and not writable:
+                return None
+            if writable:
+                del self._unsent[: os.write(port, self._unsent)]
+            return list(self._replies.feed(self._port.read(self._port.in_waiting or 1))) if readable else []
+        except OSError:
+            raise LinkError(f"the board on {self.place} was unplugged") from None
 
     def close(self) -> None:
-        self._channel.close()
-
-    def _exchange(self, requests: Iterable[Request]) -> bytes:
-        posted, self._posted = self._posted, []
-        return self._channel.exchange([*posted, *requests])
-
-    def _transfer(self, request: Request, action: str) -> bytes:
-        if request.size < _LONG_TRANSFER_BYTES:
-            return self._exchange([request])
-        self._abandoned = False
-        self._exchange([])  # posted writes must not be abandoned with it
-        with _progress(f"{action} the board", request.size) as show:
-
-            def advance(moved: int) -> None:
-                show(moved)
-                if self._abandoned:
-                    raise LinkError(f"{action} the board was stopped")
-
-            return self._channel.exchange([request], advance)
-
-    def _test_memory(self) -> None:
-        """Try every data and address pin, so that a wrong board file gives a sentence and no wrong result."""
-        offsets = [0, *(1 << bit for bit in range(3, (self.soc.memory_bytes - 1).bit_length()))]
-        words = [(0x9E3779B97F4A7C15 * number % 2**64).to_bytes(8, "little") for number in range(1, len(offsets) + 1)]
-        requests = [Request(Operation.WRITE_MEMORY, at, data=word) for at, word in zip(offsets, words, strict=True)]
-        if self._exchange([*requests, *(Request(Operation.READ_MEMORY, at, 8) for at in offsets)]) != b"".join(words):
-            raise LinkError(
-                f"the memory of the board on {self._channel.port} does not keep what is written to it; "
-                "check [sdram] in its board file, clock_lead_ns first"
-            )
+        self._port.close()
 
 
-def _open(place: str) -> Channel:
-    with_baud = re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", place)
-    return Channel(with_baud[1], int(with_baud[2])) if with_baud else Channel(place, DEFAULT_BAUD)
-
-
-def _read_description(channel: Channel) -> tuple[Soc, bool]:
-    header = channel.exchange([Request(Operation.READ_DESCRIPTION, 0, DESCRIPTION_HEADER.size)])
-    version, starts_at_power_up, length = DESCRIPTION_HEADER.unpack(header)
-    try:
-        if version == protocol.VERSION:
-            text = channel.exchange([Request(Operation.READ_DESCRIPTION, DESCRIPTION_HEADER.size, length)])
-            return Soc.from_toml(text.decode(errors="replace")), starts_at_power_up
-    except SocError:
-        pass
-    raise LinkError(f"the bitstream on {channel.port} is from another version of oclfpga; run `oclfpga synth` again")
-
-
-@contextmanager
-def _progress(action: str, size: int) -> Iterator[Callable[[int], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
-    console = Console(stderr=True)
-    columns = (f"oclfpga: {action}", BarColumn(), DownloadColumn(binary_units=True), TimeRemainingColumn())
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not console.is_terminal,
-    ) as progress:
-        task = progress.add_task(action, total=size)
-        yield lambda moved: progress.advance(task, moved)
+def _reason(error: Exception) -> str:
+    match getattr(error, "errno", None):
+        case errno.EWOULDBLOCK:
+            return "another program is using it"
+        case errno.EACCES:
+            return "permission denied; on most systems, join the group `dialout`"
+        case int(number):
+            return os.strerror(number)
+    return "it is not a serial port that takes this baud rate"

@@ -1,4 +1,4 @@
-// The board between a PC's UART and its memory chips, behind the C interface that hw/simulation/board.py loads.
+// The board between a PC and its memory chips, behind the C interface that hw/simulation/board.py loads.
 #include <deque>
 #include <memory>
 #include <optional>
@@ -6,6 +6,7 @@
 
 #include "Vboard_bench.h"
 #include "context.h"
+#include "ethernet_phy.h"
 #include "flash_chip.h"
 #include "sdram_timing.h"
 
@@ -21,7 +22,9 @@ struct Bench {
     SdramChip chip;
     std::optional<FlashChip> flash;
     double period = 0;  // of the SoC's clock
+    EthernetPhy phy;
     double bit_cycles;
+    double phy_edges = 0, phy_edges_due = 0;  // of Ethernet's clock, in a cycle of the SDRAM's
     std::deque<uint8_t> to_board;
     std::string from_board, failure;
     double sending = -1, receiving = -1;  // cycles into a byte, or negative
@@ -30,7 +33,7 @@ struct Bench {
 
     Bench(uint8_t *memory, double bit_cycles) : memory(memory), chip(kDatasheet, memory), bit_cycles(bit_cycles) {
         top.uart_i = 1;
-        top.clk_i = top.fast_clk_i = top.locked_i = top.button_i = 0;
+        top.clk_i = top.fast_clk_i = top.locked_i = top.button_i = top.rx_clock_i = top.rx_ctl_i = 0;
         top.eval();
         restart(top.locked_i, 0);
     }
@@ -41,6 +44,7 @@ struct Bench {
         for (int cycle = 0; cycle < 16; cycle++) clock(false);
         pin = !active;
         chip = SdramChip(kDatasheet, memory);
+        phy.forget_frame();
     }
 
     void clock(bool with_chip) {
@@ -51,6 +55,7 @@ struct Bench {
             top.dq_i = chip.dq, top.fast_clk_i = 0;
             top.eval();
             if (with_chip && was_low && top.sdram_clk_o) chip.clock(top);
+            for (phy_edges_due += phy_edges; phy_edges_due >= 1; phy_edges_due--) phy.edge(top, with_chip);
         }
         if (!flash) return;
         flash->drive(period, {!top.flash_cs_n_o, bool(top.flash_clk_o), bool(top.flash_data_o), !top.flash_hold_n_o});
@@ -102,7 +107,21 @@ EXPORT void bench_send(Bench *bench, const uint8_t *bytes, int size) {
     bench->to_board.insert(bench->to_board.end(), bytes, bytes + size);
 }
 
-EXPORT int bench_unsent(Bench *bench) { return bench->to_board.size(); }
+EXPORT int bench_unsent(Bench *bench) { return bench->to_board.size() + bench->phy.to_board.size(); }
+
+EXPORT void bench_start_ethernet(Bench *bench, uint64_t key, double edges) {
+    bench->top.key_i = key;
+    bench->phy_edges = edges;
+}
+
+EXPORT void bench_send_frame(Bench *bench, const char *bytes, int size) { bench->phy.to_board.emplace_back(bytes, size); }
+
+EXPORT int bench_take_frame(Bench *bench, char *bytes, int room) {
+    if (bench->phy.from_board.empty()) return 0;
+    const int size = bench->phy.from_board.front().copy(bytes, room);
+    bench->phy.from_board.pop_front();
+    return size;
+}
 
 EXPORT int bench_leds(Bench *bench) { return bench->top.leds_o; }
 

@@ -26,24 +26,27 @@ module oclfpga_memory_top
     output logic        m_axi_rlast,
     output logic        m_axi_rvalid,
 
-    output logic [2:0]         command_o,
-    output logic [1:0]         ba_o,
-    output logic [1:0]         dqm_o,
-    output logic [RowBits-1:0] a_o,
-    output logic [15:0]        dq_o,
-    output logic               dq_driven_o,
-    input  logic [15:0]        dq_i
+    output logic [2:0]           command_o,
+    output logic [1:0]           ba_o,
+    output logic [ChipBytes-1:0] dqm_o,
+    output logic [RowBits-1:0]   a_o,
+    output sdram_word_t          dq_o,
+    output logic                 dq_driven_o,
+    input  sdram_word_t          dq_i
 );
 
-  logic [15:0] floating;
+  sdram_word_t floating;
 
   /* verilator lint_off PINCONNECTEMPTY */
   oclfpga_sdram_memory u_memory (
-      .word_i      ('0),
-      .word_valid_i(1'b0),
-      .word_done_o (),
-      .word_data_o (),
-      .pads_o      ({command_o, ba_o, a_o, dqm_o, dq_o, floating}),
+      .word_i               ('0),
+      .word_valid_i         (1'b0),
+      .word_done_o          (),
+      .word_data_o          (),
+      .network_i            ('0),
+      .network_burst_taken_o(),
+      .network_beat_done_o  (),
+      .pads_o               ({dqm_o, command_o, ba_o, a_o, dq_o, floating}),
       .*
   );
   /* verilator lint_on PINCONNECTEMPTY */

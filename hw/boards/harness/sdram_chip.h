@@ -1,22 +1,23 @@
-// A 16-bit SDR SDRAM of four banks, edge by edge. It throws on any command that its datasheet forbids.
-// It has the one mode that the controller sets: CAS latency 3, and bursts of 4 that are never cut short.
+// A 16- or 32-bit SDR SDRAM of four banks, edge by edge. It throws on any command that its datasheet forbids.
+// It has the one mode that the controller sets: CAS latency 3, and bursts of 64 bits that are never cut short.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 
 class SdramChip {
 public:
     struct Datasheet {
-        unsigned row_bits, column_bits;
+        unsigned row_bits, column_bits, word_bytes;
         double period, power_up, refresh_interval, t_ras, t_rc, t_rcd, t_rfc, t_rp, t_rrd, t_wr;  // in nanoseconds
     };
 
     // What the chip drives from one edge to the next. Undriven pins read as noise.
     bool driving = false;
-    uint16_t dq = 0;
+    uint32_t dq = 0;
 
     // `bytes` is in the order of the SoC's addresses.
     SdramChip(const Datasheet &datasheet, uint8_t *bytes) : sheet_(datasheet), bytes_(bytes) {}
@@ -31,21 +32,22 @@ public:
 
         if (Transfer &write = writes_[edge_ % kAhead]; write.word) {
             require(top.dq_driven_o, "a write has no data");
-            for (int lane = 0; lane < 2; lane++)
+            for (unsigned lane = 0; lane < sheet_.word_bytes; lane++)
                 if (!(top.dqm_o >> lane & 1)) write.word[lane] = uint8_t(top.dq_o >> 8 * lane);
             write.word = nullptr;
         }
         Transfer &read = reads_[(edge_ + 1) % kAhead];
         was_driving_ = driving;
         driving = read.word && !masked_;
-        dq = driving ? read.word[0] | read.word[1] << 8 : uint16_t(edge_ * 40503);
+        dq = uint32_t(edge_ * 2654435761) >> (32 - 8 * sheet_.word_bytes);
+        if (driving) std::memcpy(&dq, read.word, sheet_.word_bytes);
         read.word = nullptr;
         masked_ = top.dqm_o;  // a read's mask acts two edges later
     }
 
 private:
     enum Command { kSetMode, kRefresh, kPrecharge, kActivate, kWrite, kRead, kStop, kNop };
-    static constexpr int kLatency = 3, kBurst = 4, kAhead = 8, kMode = kLatency << 4 | 2, kAllBanks = 1 << 10;
+    static constexpr int kLatency = 3, kAhead = 8, kAllBanks = 1 << 10;
     static constexpr int kPowerUpRefreshes = 8, kLateRefreshes = 2;
     static constexpr int64_t kNever = -1000000;
 
@@ -58,6 +60,8 @@ private:
     struct Transfer {
         uint8_t *word = nullptr;
     };
+
+    int burst() const { return 8 / sheet_.word_bytes; }
 
     double elapsed(int64_t since) const { return (edge_ - since) * sheet_.period + 1e-6; }
 
@@ -74,7 +78,7 @@ private:
         case kSetMode:
             require_idle();
             require(refreshes_ >= kPowerUpRefreshes, "too few refreshes at power-up");
-            require(address == kMode && bank == 0, "a mode that the model lacks");
+            require(address == (kLatency << 4 | __builtin_ctz(burst())) && bank == 0, "a mode that the model lacks");
             mode_set_ = true, mode_edge_ = edge_, refreshes_ = 0;
             break;
         case kRefresh:
@@ -122,14 +126,14 @@ private:
         require(mode_set_ && bank.open, "no row is open");
         require(elapsed(bank.activated) >= sheet_.t_rcd, "t_rcd");
         require(column >> sheet_.column_bits == 0, "an automatic precharge, or no such column");
-        require(edge_ - burst_edge_ >= kBurst, "a burst is cut short");
+        require(edge_ - burst_edge_ >= burst(), "a burst is cut short");
         burst_edge_ = edge_;
-        (write ? bank.last_written : bank.last_read) = edge_ + kBurst - 1;
+        (write ? bank.last_written : bank.last_read) = edge_ + burst() - 1;
 
         for (unsigned rest = bank.row; rest; rest >>= 2) index ^= rest & 3;  // undoes the controller's fold
-        uint8_t *row = bytes_ + ((size_t(bank.row) << 2 | index) << (sheet_.column_bits + 1));
-        for (int word = 0; word < kBurst; word++) {
-            uint8_t *place = row + 2 * (column / kBurst * kBurst + (column + word) % kBurst);
+        uint8_t *row = bytes_ + ((size_t(bank.row) << 2 | index) << sheet_.column_bits) * sheet_.word_bytes;
+        for (int word = 0; word < burst(); word++) {
+            uint8_t *place = row + sheet_.word_bytes * (column / burst() * burst() + (column + word) % burst());
             (write ? writes_[(edge_ + word) % kAhead] : reads_[(edge_ + kLatency + word) % kAhead]).word = place;
         }
     }

@@ -1,4 +1,4 @@
-// All of a board's design but its vendor primitives: reset, the SoC, its SDRAM and the UART bridge.
+// All of a board's design but its vendor primitives: reset, the SoC, its SDRAM and the bridge to a PC.
 module oclfpga_board_system
   import oclfpga_board_pkg::*;
   import oclfpga_bus_pkg::bus_data_t;
@@ -14,14 +14,25 @@ module oclfpga_board_system
     input  logic [ UserInputs-1:0] user_pins_i,
     output logic [UserOutputs-1:0] user_pins_o,
 `endif
+`ifdef OCLFPGA_ETHERNET
+    output logic        rst_o,
+    input  logic [63:0] key_i,
+    input  udp_word_t   received_i,
+    input  peer_t       source_i,
+    output udp_word_t   sent_o,
+    output peer_t       destination_o,
+    output logic [15:0] sent_length_o,
+    input  logic        sent_ready_i,
+`else
+    input  logic        uart_i,
+    output logic        uart_o,
+`endif
     input  logic        clk_i,
     input  logic        fast_clk_i,  // twice as fast, and in phase
     input  logic        reset_i,     // asynchronous
-    input  logic        uart_i,
-    output logic        uart_o,
     output logic [ 3:0] status_o,
     output sdram_pads_t pads_o,
-    input  logic [15:0] dq_i
+    input  sdram_word_t dq_i
 );
 
   /* verilator lint_off PROCASSINIT */
@@ -103,13 +114,22 @@ module oclfpga_board_system
 
   always_ff @(posedge clk_i) asked_q <= to_register && (asked_q || (access.write ? s_axil_awready : s_axil_arready));
 
+  network_access_t network;
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic network_burst_taken;
+  logic network_beat_done;
+  /* verilator lint_on UNUSEDSIGNAL */
+
   oclfpga_sdram_memory u_memory (
-      .rst_i       (rst),
-      .ready_o     (memory_ready),
-      .word_i      (access),
-      .word_valid_i(to_memory),
-      .word_done_o (memory_done),
-      .word_data_o (memory_data),
+      .rst_i                (rst),
+      .ready_o              (memory_ready),
+      .word_i               (access),
+      .word_valid_i         (to_memory),
+      .word_done_o          (memory_done),
+      .word_data_o          (memory_data),
+      .network_i            (network),
+      .network_burst_taken_o(network_burst_taken),
+      .network_beat_done_o  (network_beat_done),
       .*
   );
 
@@ -144,6 +164,29 @@ module oclfpga_board_system
   assign {bridge_done, bridge_data} = {done, data};
 `endif
 
+  logic sending;
+
+`ifdef OCLFPGA_ETHERNET
+  assign rst_o = rst;
+  assign sending = sent_o.valid;
+  assign bridge_to_memory = 1'b0;
+
+  oclfpga_udp_bridge u_bridge (
+      .rst_i          (rst),
+      .memory_o       (network),
+      .burst_taken_i  (network_burst_taken),
+      .beat_done_i    (network_beat_done),
+      .beat_i         (m_axi_rdata),
+      .register_o     (bridge_access),
+      .to_register_o  (bridge_to_register),
+      .register_done_i(bridge_done),
+      .register_i     (bridge_data),
+      .*
+  );
+`else
+  assign sending = !uart_o;
+  assign network = '0;
+
   oclfpga_uart_bridge u_bridge (
       .clk_i,
       .rst_i        (rst),
@@ -155,7 +198,8 @@ module oclfpga_board_system
       .done_i       (bridge_done),
       .data_i       (bridge_data)
   );
+`endif
 
-  always_ff @(posedge clk_i) status_o <= {interrupt, m_axi_rvalid || m_axi_wvalid, !uart_o, memory_ready};
+  always_ff @(posedge clk_i) status_o <= {interrupt, m_axi_rvalid || m_axi_wvalid, sending, memory_ready};
 
 endmodule

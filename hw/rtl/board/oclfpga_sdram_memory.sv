@@ -1,4 +1,4 @@
-// The board's memory: the SoC's AXI bursts and the bridge's words, in one queue before the SDRAM.
+// The board's memory: the SoC's AXI bursts, the network's bursts and the bridge's words, in one queue.
 // It takes what the SoC's master sends, which is never a read and a write at once, and no burst past a line.
 module oclfpga_sdram_memory
   import oclfpga_board_pkg::*;
@@ -38,16 +38,36 @@ module oclfpga_sdram_memory
     output logic         word_done_o,
     output logic [31:0]  word_data_o,
 
+    // Beats that are read come on `m_axi_rdata`, and beats to write must be there whenever they are taken.
+    input  network_access_t network_i,
+    output logic            network_burst_taken_o,
+    output logic            network_beat_done_o,
+
     output sdram_pads_t pads_o,
-    input  logic [15:0] dq_i
+    input  sdram_word_t dq_i
 );
 
   typedef struct packed {
-    logic                                from_bridge;
+    requester_e                          requester;
     logic                                write;
     logic [AddressBits-1:BeatOffsetBits] address;
     beat_index_t                         length;
   } burst_t;
+
+  // Each looks at one bit, so that a board with no network has no logic for it.
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic logic is_word_port(requester_e requester);
+    return requester[0];
+  endfunction
+
+  function automatic logic is_network(requester_e requester);
+    return HasEthernet != 0 && requester[1];
+  endfunction
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  function automatic logic is_soc(requester_e requester);
+    return !is_word_port(requester) && !is_network(requester);
+  endfunction
 
   burst_t offered;
   burst_t oldest;
@@ -58,11 +78,14 @@ module oclfpga_sdram_memory
   logic word_queued_q;
 
   always_comb begin
-    offered.from_bridge = word_offered_q;
+    offered.requester = FromSoc;
     if (word_offered_q) begin
+      offered.requester = FromWordPort;
       offered.write = word_i.write;
       offered.address = word_i.address[AddressBits-1:BeatOffsetBits];
       offered.length = '0;
+    end else if (network_i.valid) begin
+      offered = '{FromNetwork, network_i.write, network_i.address, network_i.length};
     end else if (m_axi_awvalid) begin
       offered.write = 1'b1;
       offered.address = m_axi_awaddr[AddressBits-1:BeatOffsetBits];
@@ -74,8 +97,9 @@ module oclfpga_sdram_memory
     end
   end
 
-  assign m_axi_awready = !full && !word_offered_q;
-  assign m_axi_arready = !full && !word_offered_q;
+  assign network_burst_taken_o = !full && !word_offered_q && network_i.valid;
+  assign m_axi_awready = !full && !word_offered_q && !network_i.valid;
+  assign m_axi_arready = m_axi_awready;
 
   oclfpga_fifo #(
       .Width($bits(burst_t)),
@@ -83,7 +107,7 @@ module oclfpga_sdram_memory
   ) u_bursts (
       .clk_i,
       .clear_i(rst_i),
-      .push_i (!full && (word_offered_q || m_axi_awvalid || m_axi_arvalid)),
+      .push_i (!full && (word_offered_q || network_i.valid || m_axi_awvalid || m_axi_arvalid)),
       .data_i (offered),
       .pop_i  (taken),
       .data_o (oldest),
@@ -92,11 +116,22 @@ module oclfpga_sdram_memory
   );
 
   logic write_ready;
-  logic writes_word;
   logic write_last;
   logic read_valid;
-  logic reads_word;
+  requester_e writer;
+  requester_e reader;
+  bus_mask_t write_bytes;
+  bus_data_t write_data;
   sdram_slot_t slot;
+
+  always_comb begin
+    {write_bytes, write_data} = {m_axi_wstrb, m_axi_wdata};
+    if (is_network(writer)) {write_bytes, write_data} = {network_i.bytes, network_i.data};
+    if (is_word_port(writer)) begin
+      write_bytes = word_i.address[2] ? {word_i.bytes, 4'b0} : {4'b0, word_i.bytes};
+      write_data = {2{word_i.data}};
+    end
+  end
 
   oclfpga_sdram_controller u_controller (
       .clk_i,
@@ -104,19 +139,20 @@ module oclfpga_sdram_memory
       .ready_o,
       .valid_i      (!empty),
       .write_i      (oldest.write),
-      .id_i         (oldest.from_bridge),
+      .id_i         (oldest.requester),
       .address_i    (oldest.address),
       .length_i     (oldest.length),
       .take_o       (taken),
       .write_ready_o(write_ready),
-      .write_id_o   (writes_word),
+      .write_id_o   (writer),
       .write_last_o (write_last),
-      .write_valid_i(writes_word || m_axi_wvalid),
-      .write_bytes_i(!writes_word ? m_axi_wstrb : word_i.address[2] ? {word_i.bytes, 4'b0} : {4'b0, word_i.bytes}),
-      .write_data_i (writes_word ? {2{word_i.data}} : m_axi_wdata),
+      .write_valid_i(!is_soc(writer) || m_axi_wvalid),
+      .write_bytes_i(write_bytes),
+      .write_data_i (write_data),
       .read_valid_o (read_valid),
-      .read_id_o    (reads_word),
+      .read_id_o    (reader),
       .read_last_o  (m_axi_rlast),
+      .read_data_i  (m_axi_rdata),
       .slot_o       (slot)
   );
 
@@ -130,9 +166,10 @@ module oclfpga_sdram_memory
       .dq_i
   );
 
-  assign m_axi_wready = write_ready && !writes_word;
-  assign m_axi_rvalid = read_valid && !reads_word;
-  assign word_done_o = (write_ready && writes_word) || (read_valid && reads_word);
+  assign m_axi_wready = write_ready && is_soc(writer);
+  assign m_axi_rvalid = read_valid && is_soc(reader);
+  assign word_done_o = (write_ready && is_word_port(writer)) || (read_valid && is_word_port(reader));
+  assign network_beat_done_o = (write_ready && is_network(writer)) || (read_valid && is_network(reader));
   assign word_data_o = word_i.address[2] ? m_axi_rdata[63:32] : m_axi_rdata[31:0];
 
   always_ff @(posedge clk_i) begin

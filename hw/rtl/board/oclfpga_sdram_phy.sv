@@ -1,7 +1,8 @@
 // Runs the chip's pins at twice the SoC's clock. The two clocks' rising edges coincide.
 //
 // In edges of the fast clock, from the one that loads a slot: its command leaves the pads at 1, the chip takes it
-// just before 2, a read's four words are at the input registers after 5 to 8, and the beat is in `beat_o` after 10.
+// just before 2, and a read's first word is at the input registers after 5. The beat is in `beat_o` after 10 from a
+// 16-bit chip, and after 8 from a 32-bit one.
 module oclfpga_sdram_phy
   import oclfpga_board_pkg::*;
   import oclfpga_bus_pkg::bus_data_t;
@@ -12,7 +13,7 @@ module oclfpga_sdram_phy
     input  sdram_slot_t slot_i,
     output bus_data_t   beat_o,
     output sdram_pads_t pads_o,
-    input  logic [15:0] dq_i
+    input  sdram_word_t dq_i
 );
 
   logic toggle_q;
@@ -27,35 +28,45 @@ module oclfpga_sdram_phy
     first_half_q <= changed_q;
   end
 
+  /* verilator lint_off UNUSEDSIGNAL */
   sdram_pads_t pads;
-  logic [2:0] command;
-  logic [15:0] dq;
-  logic [3:0][15:0] words_q;
-
-  assign command = first_half_q ? slot_i.command : SdramNop;
+  /* verilator lint_on UNUSEDSIGNAL */
+  sdram_order_t order;
+  sdram_word_t dq;
+  sdram_word_t [BeatWords-1:0] words_q;
+  logic [ChipBytes-1:0] bytes;
 
   always_comb begin
-    pads.ras_n = command[2];
-    pads.cas_n = command[1];
-    pads.we_n = command[0];
-    pads.ba = slot_i.bank;
-    pads.a = slot_i.address;
-    pads.dqm = slot_i.drive ? ~(first_half_q ? slot_i.bytes[1:0] : slot_i.bytes[3:2]) : {2{!ready_i}};
-    pads.dq = first_half_q ? slot_i.data[15:0] : slot_i.data[31:16];
-    pads.dq_float = {16{!slot_i.drive}};
+    order = slot_i.first;
+    if (!first_half_q) order.command = SdramNop;
+    if (!first_half_q && BeatCycles == 1) order = slot_i.second;
+    bytes = first_half_q ? slot_i.bytes[0+:ChipBytes] : slot_i.bytes[ChipBytes+:ChipBytes];
+
+    {pads.ras_n, pads.cas_n, pads.we_n} = order.command;
+    pads.ba = order.bank;
+    pads.a = order.address;
+    pads.dqm = slot_i.drive ? ~bytes : {ChipBytes{!ready_i}};
+    pads.dq = first_half_q ? slot_i.data[0+:ChipBits] : slot_i.data[ChipBits+:ChipBits];
+    pads.dq_float = {ChipBits{!slot_i.drive}};
   end
 
+  // A register can sit only in the cell of a pin, so masks that the board has tied low get none.
+  localparam int PinCount = $bits(pads) - ChipBytes + MaskPins;
+  logic [PinCount-1:0] pins;
+
+  assign pads_o = $bits(pads)'(pins);
+
   oclfpga_pad_register #(
-      .Width  ($bits(pads)),
+      .Width  (PinCount),
       .Initial('1)
   ) u_outputs (
       .clk_i(fast_clk_i),
-      .d_i  (pads),
-      .q_o  (pads_o)
+      .d_i  (PinCount'(pads)),
+      .q_o  (pins)
   );
 
   oclfpga_pad_register #(
-      .Width  (16),
+      .Width  (ChipBits),
       .Initial('0)
   ) u_inputs (
       .clk_i(fast_clk_i),
@@ -63,7 +74,7 @@ module oclfpga_sdram_phy
       .q_o  (dq)
   );
 
-  always_ff @(posedge fast_clk_i) words_q <= {dq, words_q[3:1]};
+  always_ff @(posedge fast_clk_i) words_q <= {dq, words_q[BeatWords-1:1]};
   always_ff @(posedge clk_i) beat_o <= words_q;
 
 endmodule

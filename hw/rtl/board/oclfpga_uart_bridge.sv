@@ -26,9 +26,7 @@ module oclfpga_uart_bridge
   frame_byte_t queued;
   frame_byte_t stored;
   frame_byte_t reply;
-  /* verilator lint_off UNUSEDSIGNAL */
   logic idle;
-  /* verilator lint_on UNUSEDSIGNAL */
 
   oclfpga_uart_receiver u_receiver (
       .clk_i,
@@ -47,33 +45,15 @@ module oclfpga_uart_bridge
       .take_i (take && !starting)
   );
 
-  if (StartUpEntries > 0) begin : g_start_up
-    (* ram_style = "block" *) logic [8:0] entries[StartUpEntries] = StartUp;
-    logic [8:0] entry_q;
-    logic [$clog2(StartUpEntries+1)-1:0] next_q;
-    logic valid_q;
-    logic starting_q;
-    logic more;
-
-    assign more = int'(next_q) != StartUpEntries;
-    assign stored = {valid_q, entry_q};
-    assign starting = starting_q;
-
-    always_ff @(posedge clk_i) begin
-      entry_q <= entries[next_q[$clog2(StartUpEntries)-1:0]];
-      valid_q <= more && !take;
-      if (take && starting_q) next_q <= next_q + 1'b1;
-      if (!more && idle) starting_q <= 1'b0;
-      if (rst_i) begin
-        next_q <= '0;
-        valid_q <= 1'b0;
-        starting_q <= 1'b1;
-      end
-    end
-  end else begin : g_no_start_up
-    assign stored = '0;
-    assign starting = '0;
-  end
+  oclfpga_start_up u_start_up (
+      .clk_i,
+      .rst_i,
+      .starting_o(starting),
+      .valid_o   (stored.valid),
+      .entry_o   ({stored.last, stored.data}),
+      .take_i    (take),
+      .idle_i    (idle)
+  );
 
   oclfpga_request_runner u_runner (
       .clk_i,

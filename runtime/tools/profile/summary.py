@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oclfpga.backend.kernel_info import ScalarRegion
-from oclfpga.hw.boards.description import SDRAM_CLOCK_RATIO, SDRAM_WORD_BYTES, Board
+from oclfpga.hw.boards.description import SDRAM_CLOCK_RATIO, Board
 from oclfpga.hw.boards.energy import REFERENCE_BOARD, energy_parts
 from oclfpga.hw.boards.loader import load_board
 from oclfpga.hw.registers import BEAT_BYTES, Counter
@@ -109,7 +109,7 @@ class KernelProfile:
 
 def peak_bytes_a_cycle(board: Board | None) -> int:
     """The most bytes that the memory can read and write together in a cycle."""
-    return SDRAM_WORD_BYTES * SDRAM_CLOCK_RATIO if board else BEAT_BYTES
+    return board.sdram.word_bytes * SDRAM_CLOCK_RATIO if board and board.sdram else BEAT_BYTES
 
 
 def peak_operations_a_cycle(soc: Soc) -> int:

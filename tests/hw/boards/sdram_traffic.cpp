@@ -23,13 +23,15 @@ struct Beat {
     bool last;
 };
 
+constexpr uint32_t kWhole = 2;  // a write of all its bytes, where 1 is a write of some
+
 struct Burst {
     uint32_t address, beats, write;
 };
 
 uint64_t run(const Burst *bursts, int count, int stall_percent, const SdramChip::Datasheet &datasheet) {
     std::mt19937_64 random(1);
-    std::vector<uint64_t> memory(size_t(1) << (datasheet.row_bits + datasheet.column_bits));
+    std::vector<uint64_t> memory(size_t(datasheet.word_bytes) << (datasheet.row_bits + datasheet.column_bits - 1));
     for (size_t index = 0; index < memory.size(); index++) memory[index] = index * 0x9e3779b97f4a7c15;
     std::vector<uint64_t> expected = memory;
     const auto context = random_context(1);
@@ -62,12 +64,14 @@ uint64_t run(const Burst *bursts, int count, int stall_percent, const SdramChip:
         if (!offers || !(burst.write ? master.m_axi_awready : master.m_axi_arready)) continue;
         for (uint32_t index = 0; index < burst.beats; index++) {
             uint64_t &word = expected[burst.address / 8 + index];
-            const Beat beat = {burst.write ? random() : word, uint8_t(random()), index + 1 == burst.beats};
+            const uint8_t strobes[] = {0xff, 0, uint8_t(random()), uint8_t(random())};
+            const Beat beat = {burst.write ? random() : word, strobes[burst.write == kWhole ? 0 : random() % 4],
+                               index + 1 == burst.beats};
             (burst.write ? to_write : to_read).push_back(beat);
             for (int lane = 0; lane < 8; lane++)
                 if (beat.strobes >> lane & 1) word ^= (word ^ beat.data) & uint64_t(0xff) << 8 * lane;
         }
-        unacknowledged += burst.write, next++;
+        unacknowledged += burst.write != 0, next++;
         master.m_axi_arvalid = master.m_axi_awvalid = false;
     }
     for (int idle = 0; idle < 4000; idle++) model.sample(master, cycle);

@@ -25,6 +25,7 @@ def test_the_shipped_boards():
     assert {name: (load_board(name).fpga.part, load_board(name).memory_mib) for name in board_names()} == {
         "arty-a7-100": ("xc7a100tcsg324-1", 256),
         "arty-a7-35": ("xc7a35ticsg324-1L", 256),
+        "colorlight-i9": ("LFE5U-45F-6BG381C", 8),
         **{f"ulx3s-{size}f": (f"LFE5U-{size}F-6BG381C", 32) for size in (12, 25, 45, 85)},
     }
 
@@ -86,7 +87,7 @@ def test_a_base_gives_what_a_file_leaves_out(tmp_path):
         ("mhz = 25", "mhz = nan", "clock.mhz must be a number from 8 to 400, not nan"),
         ('"G2"', "'G2\"; X'", "clock.pin must be a name like 'G2'"),
         ('"ulx3s"', '"--help"', "loader must be a name like 'ulx3s'"),
-        ('"U19", ', "", "sdram.pins.dqm must be a list of 2, not"),
+        ('"U19", ', "", "sdram.pins has 16 of dq and 1 of dqm, and must have 16 and 2,"),
         ('"U19"', "19", "sdram.pins.dqm[0] must be a name"),
         ('"U19"', '"G2"', "pin G2 is given to clock and sdram_dqm[0]"),
         ("= true", "= 1", "pins.reset_active_high must be true or false"),

@@ -17,6 +17,11 @@ from testkit.command import ROOT, oclfpga
 ULX3S = load_board("ulx3s-85f")
 TIMES = ("power_up", "refresh_interval", "t_ras", "t_rc", "t_rcd", "t_rfc", "t_rp", "t_rrd", "t_wr")
 LINE = 64
+WHOLE = 2  # a write of every byte, where 1 is a write of some
+
+I9 = load_board("colorlight-i9")  # 32 bits, with the byte masks tied low
+MASKED = replace(I9, sdram=replace(I9.sdram, pins=replace(I9.sdram.pins, dqm=("A2", "A3", "B1", "B2"))))
+BOARDS = {"16 bits": ULX3S, "32 bits": I9, "32 bits with masks": MASKED}
 
 
 def run(bursts, *, board=ULX3S, mhz=50, stall_percent=0, **factors):
@@ -47,17 +52,20 @@ def mixed(count, memory_bytes=32 * MIB):
 
 
 @pytest.mark.parametrize("stall_percent", [0, 50, 90])
-def test_mixed_traffic_keeps_every_byte_and_every_time(stall_percent):
-    run(mixed(20_000), stall_percent=stall_percent)
+@pytest.mark.parametrize("chip", ["16 bits", "32 bits", pytest.param("32 bits with masks", marks=pytest.mark.full)])
+def test_mixed_traffic_keeps_every_byte_and_every_time(chip, stall_percent):
+    run(mixed(20_000, BOARDS[chip].sdram.bytes), board=BOARDS[chip], stall_percent=stall_percent)
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("mhz", [20, 45, 65])
 @pytest.mark.parametrize("slowness", [1, 2.7])
-def test_other_clocks_and_chips(mhz, slowness):
-    times = {f"{name}_ns": getattr(ULX3S.sdram, f"{name}_ns") * slowness for name in TIMES[2:]}
-    board = replace(ULX3S, memory_mib=64, sdram=replace(ULX3S.sdram, column_bits=10, **times))
-    run(mixed(20_000, 64 * MIB), board=board, mhz=mhz, stall_percent=20)
+@pytest.mark.parametrize("chip", ["16 bits", "32 bits"])
+def test_other_clocks_and_chips(chip, mhz, slowness):
+    times = {f"{name}_ns": getattr(BOARDS[chip].sdram, f"{name}_ns") * slowness for name in TIMES[2:]}
+    sdram = replace(BOARDS[chip].sdram, column_bits=10, **times)
+    board = replace(ULX3S, memory_mib=sdram.bytes // MIB, sdram=sdram, pins=I9.pins, clock=I9.clock)
+    run(mixed(20_000, sdram.bytes), board=board, mhz=mhz, stall_percent=20)
 
 
 @pytest.mark.parametrize("name", TIMES)
@@ -67,18 +75,27 @@ def test_the_model_catches_each_time_that_is_broken(name):
         run(mixed(5000), **{name: factor})
 
 
-@pytest.mark.parametrize(("pattern", "share"), [("reads", 0.97), ("writes", 0.97), ("scattered", 0.93), ("sum", 0.90)])
-def test_bandwidth(pattern, share):
-    """As a share of the pins' 4 bytes a cycle. `sum` is two streams read and one written, equally aligned."""
-    index = np.arange(3000)
+@pytest.mark.parametrize(
+    ("chip", "pattern", "share"),
+    [
+        *(("16 bits", *each) for each in [("reads", 0.97), ("writes", 0.97), ("scattered", 0.93), ("sum", 0.90)]),
+        *(("32 bits", *each) for each in [("reads", 0.98), ("writes", 0.98), ("scattered", 0.90), ("sum", 0.85)]),
+        ("32 bits", "parts", 0.22),
+    ],
+)
+def test_bandwidth(chip, pattern, share):
+    """As a share of the pins' two words a cycle. `sum` is two streams read and one written, equally aligned."""
+    index, sdram = np.arange(3000), BOARDS[chip].sdram
     address, write = {
         "reads": (index * LINE, 0 * index),
-        "writes": (index * LINE, 0 * index + 1),
-        "scattered": (np.random.default_rng(0).integers(0, 32 * MIB // LINE, len(index)) * LINE, 0 * index),
-        "sum": (index % 3 * MIB + index // 3 * LINE, index % 3 == 2),
+        "writes": (index * LINE, 0 * index + WHOLE),
+        "parts": (index * LINE, 0 * index + 1),
+        "scattered": (np.random.default_rng(0).integers(0, sdram.bytes // LINE, len(index)) * LINE, 0 * index),
+        "sum": (index % 3 * MIB + index // 3 * LINE, (index % 3 == 2) * WHOLE),
     }[pattern]
-    cycles = run(np.column_stack([address, 0 * index + 8, write]))
-    assert len(index) * LINE / (4 * cycles) >= share
+    cycles = run(np.column_stack([address, 0 * index + 8, write]), board=BOARDS[chip])
+    print(chip, pattern, len(index) * LINE / (2 * sdram.word_bytes * cycles))
+    assert len(index) * LINE / (2 * sdram.word_bytes * cycles) >= share
 
 
 @pytest.mark.full

@@ -11,7 +11,7 @@ from oclfpga.hw.synthesis.bitstream import WORK, Flow
 from oclfpga.hw.synthesis.open_tools import NETLIST
 from oclfpga.runtime import on_chip
 from oclfpga.runtime.driver.driver import Driver, Launch
-from oclfpga.runtime.links import serial_channel
+from oclfpga.runtime.links import channel
 from oclfpga.runtime.links.serial import SerialLink
 from testkit.board import power_up
 from testkit.board.netlist import netlist_library
@@ -32,8 +32,8 @@ __kernel void mixed(__global const float *in, __global float *out, __global int 
 
 @pytest.mark.full
 def test_it_starts_a_program_at_power_up_and_then_runs_a_kernel(tmp_path, monkeypatch):
-    monkeypatch.setattr(serial_channel, "PATIENCE_SECONDS", 600)  # the board is thousands of times too slow
-    monkeypatch.setattr(serial_channel, "_PROBE_SECONDS", 60)
+    monkeypatch.setattr(channel, "PATIENCE_SECONDS", 600)  # the board is thousands of times too slow
+    monkeypatch.setattr(channel, "LONGEST_WAIT_SECONDS", 60)
     program = power_up.compile_squares(tmp_path / "squares")
     Flow(BOARD, tmp_path, image_for=lambda soc: on_chip.images(program, soc)[0].data).build(SOC, route=False)
     board = SimulatedBoard(netlist_library(tmp_path / WORK / NETLIST))

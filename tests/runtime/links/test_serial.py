@@ -11,7 +11,7 @@ from oclfpga.hw.boards import protocol
 from oclfpga.hw.simulation.terminal import Terminal
 from oclfpga.hw.soc import MEMORY_BASE, Soc
 from oclfpga.runtime import on_chip
-from oclfpga.runtime.links import serial_channel
+from oclfpga.runtime.links import channel
 from oclfpga.runtime.links.base import LinkError
 from oclfpga.runtime.links.devices import open_link, parse_device
 from oclfpga.runtime.links.serial import SerialLink
@@ -45,7 +45,7 @@ def link(terminal):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(serial_channel, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(channel, "PATIENCE_SECONDS", 0.3)
 
 
 def test_an_unmodified_example(terminal):
