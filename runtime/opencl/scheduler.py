@@ -254,6 +254,8 @@ class Scheduler:
 
     def _follower(self, sent: list[Event]) -> Event | None:
         """Finds the command that would run after these launches, if only a fault of theirs could change that."""
+        if not self._ready and not any(event.dependents for event in sent):  # as when each launch is waited for
+            return None
         last = sent[-1]
         if not last.work or last.work.may_be_read_back or (last.queue and last.queue.lost_reads):
             return None
