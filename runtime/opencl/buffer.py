@@ -106,8 +106,9 @@ class MemoryObject(Object):
     def write(self, driver: Driver, offset: int, data: bytes) -> None:
         self.storage.write(driver, self.origin + offset, data)
 
-    def view(self, driver: Driver) -> memoryview | None:
-        return self.storage.view(driver, self.origin, self.size)
+    def view(self, driver: Driver, box: Box, writes: bool) -> memoryview | None:
+        whole = self.storage.view(driver, box.moved(self.origin), writes)
+        return None if whole is None else whole[self.origin :]
 
     def region(self, box: Box | None = None) -> Region:
         return Region(self.parent or self, (box or Box(0, self.size)).moved(self.origin))

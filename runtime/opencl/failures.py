@@ -29,6 +29,8 @@ class Damage:
         self._changing = Lock()
 
     def causes(self, box: Box) -> set[Failure]:
+        if not self._spoiled:
+            return set()
         return {
             failure
             for failure, ranges in self._spoiled.copy().items()

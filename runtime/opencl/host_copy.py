@@ -138,7 +138,7 @@ class _Remembering(HostMemory):
         super().write(driver, offset, data)
         self._last[offset : offset + len(data)] = data
 
-    def view(self, driver: Driver) -> None:
+    def view(self, driver: Driver, box: Box, writes: bool) -> None:
         return None
 
 

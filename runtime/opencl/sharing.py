@@ -17,12 +17,12 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from oclfpga.runtime.links.base import LinkError
 from oclfpga.runtime.opencl.scheduler import Scheduler
-from oclfpga.runtime.opencl.storage import SharedStorage
+from oclfpga.runtime.opencl.storage import SharedStorage, moves_whole
+from oclfpga.runtime.opencl.transfers import Box
 from oclfpga.runtime.opencl.work import Region, Uses
 
 if TYPE_CHECKING:
     from oclfpga.runtime.opencl.event import Event
-    from oclfpga.runtime.opencl.transfers import Box
 
 
 class _Part(NamedTuple):
@@ -36,7 +36,10 @@ class _Part(NamedTuple):
 
 
 def _parts(regions: Sequence[Region]) -> list[_Part]:
-    return [_Part(cast(SharedStorage, buffer.storage), box) for buffer, box in regions]
+    return [
+        _Part(cast(SharedStorage, buffer.storage), Box(box.offset, box.end - box.offset) if moves_whole(box) else box)
+        for buffer, box in regions
+    ]
 
 
 def _spans(parts: Sequence[_Part]) -> Iterator[tuple[SharedStorage, int, int]]:
@@ -86,7 +89,9 @@ class Claim:
         self._sharing, self._scheduler, self._wait_list = sharing, event.scheduler, wait_list
         self._driver = event.scheduler.driver
         self._is_launch = bool(event.work and event.work.is_launch)
-        self._needed, self._written, self._placed = map(_parts, event.work.uses() if event.work else Uses())
+        needed, written, placed = event.work.uses() if event.work else Uses()
+        with_gaps = [region for region in written if moves_whole(region.box)]  # which must keep their values
+        self._needed, self._written, self._placed = map(_parts, ([*needed, *with_gaps], written, placed))
         self._not_before = sharing.host_time
         self._is_granted = False
         self._has_run = False

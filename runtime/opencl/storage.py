@@ -14,12 +14,15 @@ from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.event import Event
 from oclfpga.runtime.opencl.objects import Error, require
 from oclfpga.runtime.opencl.ranges import Ranges
-from oclfpga.runtime.opencl.transfers import CHUNK_BYTES
+from oclfpga.runtime.opencl.transfers import CHUNK_BYTES, Box
 
 if TYPE_CHECKING:
     from oclfpga.runtime.driver.driver import Driver
     from oclfpga.runtime.opencl.context import Context
     from oclfpga.runtime.opencl.scheduler import Scheduler
+
+_MANY_ROWS = 64
+_CLOSE_BYTES = 256  # from row to row. A serial line moves about this many in a round trip
 
 
 def pages(size: int) -> mmap.mmap:
@@ -29,6 +32,12 @@ def pages(size: int) -> mmap.mmap:
 
 def chunks(start: int, end: int) -> Iterator[slice]:
     return (slice(at, min(at + CHUNK_BYTES, end)) for at in range(start, end, CHUNK_BYTES))
+
+
+def moves_whole(box: Box) -> bool:
+    """Whether a box goes from device to device with its gaps, since that is sooner than row by row."""
+    rows = box.height * box.depth
+    return rows >= _MANY_ROWS and box.has_gaps and box.end - box.offset <= rows * _CLOSE_BYTES
 
 
 def new_storage(context: Context, size: int) -> Storage:
@@ -50,8 +59,8 @@ class Storage(ABC):
     @abstractmethod
     def write(self, driver: Driver, offset: int, data: bytes | memoryview) -> None: ...
 
-    def view(self, driver: Driver, offset: int, size: int) -> memoryview | None:
-        return None
+    @abstractmethod
+    def view(self, driver: Driver, box: Box, writes: bool) -> memoryview | None: ...
 
     def fetch(self, driver: Driver, start: int, end: int) -> None:  # noqa: B027
         """Copies what only this device has to the host, where other devices can get it."""
@@ -62,7 +71,7 @@ class Storage(ABC):
 
 class DeviceStorage(Storage):
     def __init__(self, context: Context, size: int) -> None:
-        self._driver = context.scheduler.driver
+        self._driver, self._size = context.scheduler.driver, size
         self._address = _allocate(context, context.scheduler, size)
 
     def address_on(self, scheduler: Scheduler) -> int:
@@ -77,8 +86,8 @@ class DeviceStorage(Storage):
     def write(self, driver: Driver, offset: int, data: bytes | memoryview) -> None:
         driver.write(self._address + offset, data)
 
-    def view(self, driver: Driver, offset: int, size: int) -> memoryview | None:
-        return driver.link.view(self._address + offset, size)
+    def view(self, driver: Driver, box: Box, writes: bool) -> memoryview | None:
+        return driver.link.view(self._address, self._size)
 
 
 class SharedStorage(Storage):
@@ -112,16 +121,23 @@ class SharedStorage(Storage):
             driver.free(address)
 
     def read(self, driver: Driver, offset: int, size: int) -> bytes:
-        self.fetch(driver, offset, offset + size)
-        with self._lock:
-            for span in self._undefined.within(offset, offset + size):
-                self._note_latest(None, *span)  # the program may rely on what it has seen
+        self._show(driver, offset, offset + size)
         return bytes(self._on_host[offset : offset + size])
 
     def write(self, driver: Driver, offset: int, data: bytes | memoryview) -> None:
         with self._lock:
             self._on_host[offset : offset + len(data)] = data
             self._note_latest(None, offset, offset + len(data))
+
+    def view(self, driver: Driver, box: Box, writes: bool) -> memoryview | None:
+        if box.has_gaps and not moves_whole(box):
+            return None
+        if box.has_gaps or not writes:
+            self._show(driver, box.offset, box.end)
+        if writes:
+            with self._lock:
+                self._note_latest(None, box.offset, box.end)
+        return self._on_host
 
     def is_only_on(self, driver: Driver, start: int, end: int) -> bool:
         """Whether the device has a byte of the range that the host lacks."""
@@ -171,6 +187,13 @@ class SharedStorage(Storage):
             for ranges in (*self._only_on.values(), *self._missing_on.values()):
                 ranges.remove(start, end)
             self._undefined.add(start, end)
+
+    def _show(self, driver: Driver, start: int, end: int) -> None:
+        """Gets the host's copy of a range ready to be read. Other devices have given what they had of it."""
+        self.fetch(driver, start, end)
+        with self._lock:
+            for span in self._undefined.within(start, end):
+                self._note_latest(None, *span)  # the program may rely on what it has seen
 
     def _note_latest(self, holder: Driver | None, start: int, end: int) -> None:
         """Notes that only this device, or else the host, has the latest value of a range."""

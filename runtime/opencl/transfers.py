@@ -28,7 +28,8 @@ class Memory(Protocol):
 
     def write(self, driver: Driver, offset: int, data: bytes) -> None: ...
 
-    def view(self, driver: Driver) -> memoryview | None: ...
+    def view(self, driver: Driver, box: Box, writes: bool) -> memoryview | None:
+        """Returns all of the memory in place, if it can, for the caller to read or write `box`."""
 
 
 class HostMemory:
@@ -42,7 +43,7 @@ class HostMemory:
     def write(self, driver: Driver, offset: int, data: bytes) -> None:
         self._view[offset : offset + len(data)] = data
 
-    def view(self, driver: Driver) -> memoryview | None:
+    def view(self, driver: Driver, box: Box, writes: bool) -> memoryview | None:
         return self._view
 
     def detach(self) -> None:
@@ -134,7 +135,8 @@ class Copy(Work):
     def _copy_by_columns(self, driver: Driver) -> bool:
         """Copies column by column, or returns False if the link has no view of the device's memory."""
         for here, there in zip(self._from.columns(), self._to.columns(), strict=True):
-            source, destination = self._source.view(driver), self._destination.view(driver)  # anew, for `detach`
+            source = self._source.view(driver, self._from, writes=False)  # anew, for `detach`
+            destination = self._destination.view(driver, self._to, writes=True)
             if source is None or destination is None:
                 return False
             destination[there] = source[here]

@@ -49,6 +49,11 @@ class Part:
         return self.rows.start < rows.stop and rows.start < self.rows.stop
 
 
+def column(part):
+    origins = {"buffer_origin": (20, 0), "host_origin": (0, 0)}
+    return {**origins, "region": (4, len(part.rows)), "buffer_pitches": (4 * ROW,), "is_blocking": False}
+
+
 class Program:
     def __init__(self, kernels, seed):
         self.step_kernel, self.mix_kernel = kernels
@@ -113,6 +118,18 @@ class Program:
         self.enqueue(cl.enqueue_copy, a.buffer, b.buffer, region=(4 * width, len(a.rows)), **places, read=b, written=a)
         a.model[:, 2 : 2 + width] = b.model[:, 1 : 1 + width]
 
+    def write_column(self):
+        [part] = self.parts(1)
+        part.model[:, 5] = data = self.noise(len(part.rows))
+        self.enqueue(cl.enqueue_copy, part.buffer, data, **column(part), written=part)
+
+    def read_column(self):
+        [part] = self.parts(1)
+        self.enqueue(
+            cl.enqueue_copy, result := np.empty(len(part.rows), np.uint32), part.buffer, **column(part), read=part
+        )
+        self.reads.append((result, part.model[:, 5].copy()))
+
     def read(self, part=None):
         [part] = [part] if part else self.parts(1)
         self.enqueue(cl.enqueue_copy, result := np.empty_like(part.model), part.buffer, is_blocking=False, read=part)
@@ -146,7 +163,8 @@ class Program:
 
 def check(kernels, seed):
     program = Program(kernels, seed)
-    names = ["step", "mix"] * 3 + ["write", "fill", "copy", "copy_columns", "read", "migrate", "map", "toggle_gate"]
+    names = ["step", "mix"] * 3 + ["write", "fill", "copy", "read", "migrate", "map", "toggle_gate"]
+    names += ["copy_columns", "write_column", "read_column"]
     try:
         for _ in range(100):
             getattr(program, program.random.choice(names))()
