@@ -13,6 +13,7 @@ from oclfpga.runtime.opencl.device import Device
 from oclfpga.runtime.opencl.event import Event
 from oclfpga.runtime.opencl.failures import Failure
 from oclfpga.runtime.opencl.objects import Error, Object, require
+from oclfpga.runtime.opencl.sharing import Claim
 from oclfpga.runtime.opencl.work import Work
 
 PROPERTIES = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
@@ -67,7 +68,7 @@ class Queue(Object):
         event = Event(self.context, self, command_type, work)
         scheduler = self.scheduler
         if sharing := self.context.sharing:
-            event.claim = sharing.claim_for(event, wait_list)
+            event.claim = Claim(sharing, event, wait_list)
             wait_list = [awaited.seen_from(scheduler) for awaited in wait_list]
         scheduler.post(partial(scheduler.admit, event, wait_list))
         return event

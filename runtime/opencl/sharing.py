@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product, takewhile
+from itertools import count, product, takewhile
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -46,6 +46,13 @@ def _spans(parts: Sequence[_Part]) -> Iterator[tuple[SharedStorage, int, int]]:
     return ((storage, start, end) for storage, box in parts for start, end in box.spans())
 
 
+class _Place(NamedTuple):
+    """A claim's place in line."""
+
+    number: int
+    retries: list[Callable[[int], None]]  # of the claims that wait for it
+
+
 class Sharing:
     """The claims and the clock of a context that has several devices."""
 
@@ -54,13 +61,11 @@ class Sharing:
         self.progress = 0  # grows whenever one device may have let another go on
         # The latest simulated time that the program has waited for. What it enqueues next starts no sooner.
         self.host_time = max(each.now() if each.simulated_time else 0 for each in schedulers)
-        self._claims: dict[Claim, list[Callable[[int], None]]] = {}  # oldest first, each with those who wait for it
+        self._lines: dict[Scheduler, dict[Claim, _Place]] = {each: {} for each in schedulers}  # oldest first
+        self._numbers = count()
         self._lock = Lock()  # which only schedulers take
         for scheduler in schedulers:
             scheduler.share()
-
-    def claim_for(self, event: Event, wait_list: Sequence[Event]) -> Claim:
-        return Claim(self, event, wait_list)
 
     def note_seen(self, event: Event) -> None:
         self.host_time = max(self.host_time, event.simulated_end)
@@ -68,17 +73,24 @@ class Sharing:
     def request(self, claim: Claim, retry: Callable[[int], None] | None) -> bool:
         """Puts a claim in line, and says whether its turn has come. If not, `retry` is called with the time of that."""
         with self._lock:
-            self._claims.setdefault(claim, [])
-            earlier = list(takewhile(lambda other: other is not claim, self._claims))
-            rival = next(filter(claim.conflicts_with, reversed(earlier)), None)
-            if rival and retry:
-                self._claims[rival].append(retry)
-        return not rival
+            own = self._lines[claim.scheduler]
+            is_new = claim not in own
+            number = own.setdefault(claim, _Place(next(self._numbers), [])).number
+            for line in self._lines.values():
+                if line is not own:
+                    # A new claim waits for its newest rival, by whose end few are left to look through again.
+                    items = line.items()
+                    earlier = reversed(items) if is_new else takewhile(lambda item: item[1].number < number, items)
+                    for other, place in earlier:
+                        if claim.conflicts_with(other):
+                            place.retries.extend([retry] if retry else [])
+                            return False
+        return True
 
     def withdraw(self, claim: Claim, time: int) -> None:
         with self._lock:
-            waiting = self._claims.pop(claim, [])
-        for retry in waiting:
+            place = self._lines[claim.scheduler].pop(claim, None)
+        for retry in place.retries if place else ():
             retry(time)
 
 
@@ -86,7 +98,7 @@ class Claim:
     """One command's part in the sharing. After it is made, only the command's own scheduler calls it."""
 
     def __init__(self, sharing: Sharing, event: Event, wait_list: Sequence[Event]) -> None:
-        self._sharing, self._scheduler, self._wait_list = sharing, event.scheduler, wait_list
+        self._sharing, self.scheduler, self._wait_list = sharing, event.scheduler, wait_list
         self._driver = event.scheduler.driver
         self._is_launch = bool(event.work and event.work.is_launch)
         needed, written, placed = event.work.uses() if event.work else Uses()
@@ -98,11 +110,11 @@ class Claim:
         self._fetching = 0  # from so many devices
         self._error: Exception | None = None  # of one of them
         for storage, _ in self._placed:
-            storage.address_on(self._scheduler)  # now, so that the call can say if there is no room
+            storage.address_on(self.scheduler)  # now, so that the call can say if there is no room
 
     @property
     def device_name(self) -> str:
-        return self._name_of(self._scheduler)
+        return self._name_of(self.scheduler)
 
     @property
     def not_before(self) -> int:
@@ -110,8 +122,6 @@ class Claim:
         return max([self._not_before, *(event.simulated_end for event in self._wait_list)])
 
     def conflicts_with(self, other: Claim) -> bool:
-        if other._scheduler is self._scheduler:
-            return False
         pairs = (*product(self._written, other._needed + other._written), *product(self._needed, other._written))
         return any(mine.meets(theirs) for mine, theirs in pairs)
 
@@ -119,12 +129,12 @@ class Claim:
         """Says whether the command can start. If it cannot, the scheduler is later told to `resume` it."""
         if self._error:
             raise self._error
-        if not self._take_turn(lambda time: self._scheduler.tell(partial(self._retry, time, resume))):
+        if not self._take_turn(lambda time: self.scheduler.tell(partial(self._retry, time, resume))):
             return False
         holders = [
             other
             for other in self._sharing.schedulers
-            if other is not self._scheduler
+            if other is not self.scheduler
             and any(storage.is_only_on(other.driver, *span) for storage, *span in _spans(self._needed))
         ]
         self._fetching = len(holders)
@@ -136,7 +146,7 @@ class Claim:
 
     def can_go_ahead(self) -> bool:
         """Whether a launch can be sent behind the running one: it has nothing to wait for, and nothing to move."""
-        scheduler = self._scheduler
+        scheduler = self.scheduler
         # Simulated cycles must not depend on which simulator was quicker.
         follows_another = any(event.queue and event.scheduler is not scheduler for event in self._wait_list)
         if scheduler.simulated_time and (follows_another or self.not_before > scheduler.now()):
@@ -159,7 +169,7 @@ class Claim:
         if self._is_launch and self._is_granted and not self._has_run:
             for storage, *span in _spans(self._written):
                 storage.distrust(self._driver, *span)
-        time = self._scheduler.now() if self._scheduler.simulated_time else self.not_before
+        time = self.scheduler.now() if self.scheduler.simulated_time else self.not_before
         if self._needed or self._written:
             self._sharing.withdraw(self, time)
         self._sharing.progress += 1
@@ -196,5 +206,5 @@ class Claim:
     def _answer(self, holder: Scheduler, resume: Callable[[], None], error: Exception | None) -> None:
         if isinstance(error, LinkError):
             error = LinkError(f"a command needs data that only {self._name_of(holder)} has, and {error}")
-        self._scheduler.tell(partial(self._fetched, error, resume))
+        self.scheduler.tell(partial(self._fetched, error, resume))
         self._sharing.progress += 1
