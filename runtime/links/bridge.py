@@ -1,5 +1,6 @@
 """What the links to a board share, whatever carries their requests."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from oclfpga.hw.soc import KIB, MEMORY_BASE, Soc, SocError
 from oclfpga.runtime.links.base import LinkError
 from oclfpga.runtime.links.control import ControlLink
 
+_terminal = threading.Lock()  # for one progress bar, since those of several boards would overwrite each other
 _MOST_POSTED = 16
 _LONGEST_POLL_SECONDS = 0.02
 
@@ -125,13 +127,18 @@ def _progress(action: str, size: int) -> Iterator[Callable[[int], None]]:
 
     console = Console(stderr=True)
     columns = (f"oclfpga: {action}", BarColumn(), DownloadColumn(binary_units=True), TimeRemainingColumn())
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=not console.is_terminal,
-    ) as progress:
-        task = progress.add_task(action, total=size)
-        yield lambda moved: progress.advance(task, moved)
+    is_shown = console.is_terminal and _terminal.acquire(blocking=False)
+    try:
+        with Progress(
+            *columns,
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not is_shown,
+        ) as progress:
+            task = progress.add_task(action, total=size)
+            yield lambda moved: progress.advance(task, moved)
+    finally:
+        if is_shown:
+            _terminal.release()
