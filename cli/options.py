@@ -11,7 +11,7 @@ DeviceOption = Annotated[
     list[str] | None,
     Option(
         "--device",
-        metavar="emu|rtl[:BOARD]|serial:PORT|udp:HOST",
+        metavar="emu|rtl[:BOARD]|serial:PORT|udp:HOST|litex:HOST",
         help="Emulate the SoC, simulate its RTL (as on a board), or use a board. Once for each device. [default: emu]",
     ),
 ]

@@ -21,8 +21,8 @@ FIGURES_VERSION = 1
 OTHER_PLATFORM = "platform:"
 
 _CHOICES = {
-    "device": f"emu (the default), rtl, rtl:BOARD, serial:PORT, udp:HOST, or {OTHER_PLATFORM}NAME for another OpenCL "
-    "platform; emu+emu is one context with two devices",
+    "device": f"emu (the default), rtl, rtl:BOARD, serial:PORT, udp:HOST, litex:HOST, or {OTHER_PLATFORM}NAME for "
+    "another OpenCL platform; emu+emu is one context with two devices",
     "target": "microblaze-v (the default) or microblaze",
     "cores": "device cores (4 by default)",
     "lanes": "vector lanes of each core (none by default)",

@@ -123,6 +123,12 @@ def synthesise(design: Design, family: Family, directory: Path) -> Usage:
     return _usage(Counter(cell["type"] for cell in module["cells"].values()))
 
 
+def netlist_as_verilog(directory: Path) -> Path:
+    """Writes the ECP5 netlist that `synthesise` left in `directory` as a module of cells, for another flow to read."""
+    _run("yosys", ["-p", f"read_json {NETLIST}; opt_clean -purge; write_verilog -noattr netlist.v"], directory)
+    return directory / "netlist.v"
+
+
 def usage_by_module(design: Design, directory: Path) -> dict[str, Usage]:
     """Counts each instance's own Xilinx cells. Nothing is optimised across them, so the sum exceeds the true total."""
     statistics = _statistics(design, directory, "--keep-hierarchy", "synth_xilinx -noiopad -noclkbuf")

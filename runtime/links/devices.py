@@ -219,7 +219,29 @@ class UdpSpec(BoardSpec):
         return UdpLink(self.place, watch=watch)
 
 
-_SPECS: tuple[type[DeviceSpec], ...] = (EmuSpec, RtlSpec, SerialSpec, UdpSpec)
+class LitexSpec(BoardSpec):
+    """Our core in a LiteX SoC, behind `litex_server`. Its place is HOST[:PORT][@ORIGIN]."""
+
+    kind = "litex"
+    place_name = "HOST"
+
+    @property
+    def identity(self) -> str:
+        from oclfpga.runtime.links.litex import parse_place
+
+        return str(parse_place(self.place))
+
+    def stop(self) -> None:
+        with suppress(LinkError):  # only the program that has the core can write to it
+            self.link(watch=False).close()
+
+    def link(self, *, watch: bool) -> BridgeLink:
+        from oclfpga.runtime.links.litex import LitexLink
+
+        return LitexLink(self.place, watch=watch)
+
+
+_SPECS: tuple[type[DeviceSpec], ...] = (EmuSpec, RtlSpec, SerialSpec, UdpSpec, LitexSpec)
 
 # The devices that every PC has, since they need no board or port.
 LOCAL_DEVICES = tuple(spec() for spec in _SPECS if not spec.needs_place)

@@ -24,7 +24,8 @@ def test_a_name_survives_parsing_and_the_environment(text, monkeypatch):
 def test_other_names_are_refused_with_the_choices(text):
     with pytest.raises(LinkError) as refusal:
         parse_device(text)
-    assert str(refusal.value) == f"there is no device {text!r}; choose from emu, rtl, rtl:BOARD, serial:PORT, udp:HOST"
+    choices = "emu, rtl, rtl:BOARD, serial:PORT, udp:HOST, litex:HOST"
+    assert str(refusal.value) == f"there is no device {text!r}; choose from {choices}"
 
 
 def test_several_names_survive_the_environment_and_a_path_keeps_its_plus(monkeypatch):
