@@ -13,12 +13,15 @@ from oclfpga.backend.toolchain.libc import library, library_name
 from oclfpga.backend.toolchain.recipe import Files, Step, run_steps, scratch_folder, write_files
 from oclfpga.hw.soc import Soc
 
+HUGE_SOURCE_BYTES = 400 << 10  # of device.c; the benchmarks' kernels stay under it
+
 
 def compile_steps(files: Files, soc: Soc, platform: FirmwarePlatform) -> list[Step]:
     compiler = device_compiler(soc)
     lane_flags = LANE_FLAGS if soc.lanes and platform.runs_vector_instructions else ()
+    huge_flags = compiler.huge_source_flags if len(files["device.c"]) > HUGE_SOURCE_BYTES else ()
     return [
-        compiler.compile("device.c", (*compiler.device_flags, *lane_flags)),
+        compiler.compile("device.c", (*compiler.device_flags, *lane_flags, *huge_flags)),
         compiler.compile("host.c", (*FIRMWARE_FLAGS, *compiler.integer_flags)),
         *([compiler.compile("printf.c", FIRMWARE_FLAGS)] if "printf.c" in files else []),
     ]

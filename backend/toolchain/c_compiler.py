@@ -49,6 +49,11 @@ class CCompiler(ABC):
         """The flags for the kernels' C."""
 
     @property
+    def huge_source_flags(self) -> tuple[str, ...]:
+        """Added to those when the C is huge, to bound the compiler's time and memory at a small cost in cycles."""
+        return ()
+
+    @property
     @abstractmethod
     def integer_flags(self) -> tuple[str, ...]:
         """The flags for C that is linked with the kernels but runs on the host core, which has no FPU."""
@@ -111,6 +116,11 @@ class Clang(CCompiler):
         # Clang merges the like parts of a statement's copies, and would leave a fault in them with no line of its own.
         lines = ("-mllvm", "-pick-merged-source-locations", "-fdebug-compilation-dir=.")
         return ("-O2", *loops, *selection, *_SCHEDULING, *_NO_LIFETIMES, *lines, *_DEVICE)
+
+    @property
+    def huge_source_flags(self) -> tuple[str, ...]:
+        # Scheduling a run of some thousand loads and stores, each ordered against the rest, takes gigabytes.
+        return ("-mllvm", "-misched-cluster=false", "-mllvm", "-dag-maps-huge-region=256")
 
     @property
     def integer_flags(self) -> tuple[str, ...]:
