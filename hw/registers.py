@@ -99,6 +99,7 @@ class ControlRegister(IntEnum):
     FAULT_CAUSE = 0x18  # of the host core
     FAULT_ADDRESS = 0x1C
     FAULT_PC = 0x20
+    REVISION = 0x24  # `Soc.revision`
 
 
 COUNTER_BASE = 0x1000

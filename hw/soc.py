@@ -100,6 +100,11 @@ class Soc:
         """A 32-bit hash of the description, which the hardware reports in `ControlRegister.IDENTITY`."""
         return zlib.crc32(self.to_toml().encode())
 
+    @property
+    def revision(self) -> int:
+        """Rises when programs for this description begin to need something that earlier hardware for it lacks."""
+        return 1 if self.lanes else 0  # the lanes gained `vamoaddei32.v`
+
     def to_toml(self) -> str:
         lines = [f"version = {FILE_VERSION}"]
         for field in fields(self):

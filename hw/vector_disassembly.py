@@ -19,6 +19,8 @@ def disassemble(word: int) -> str | None:
 
 def _operand_places(name: str) -> tuple[int, int, int]:
     """Most arithmetic names rs2 before rs1. Accesses, moves and multiply-adds do not."""
+    if name.startswith("vamo"):  # its values come last
+        return _FIRST, _SECOND, _RESULT
     is_in_order = (
         name in SETS_VTYPE or "(" in INSTRUCTIONS[name].operands or re.search(r"mv\.v|m(acc|add|sac|sub)", name)
     )

@@ -1,6 +1,6 @@
 """The names of the instructions of RISC-V's vector extension 1.0, whether or not the lanes have them."""
 
-_LOAD, _STORE, _ARITHMETIC, _SYSTEM = 0x07, 0x27, 0x57, 0x73
+_LOAD, _STORE, _ATOMIC, _ARITHMETIC, _SYSTEM = 0x07, 0x27, 0x2F, 0x57, 0x73
 _SET_LENGTH = 7  # in funct3
 _ELEMENT_BITS = {0: 8, 5: 16, 6: 32, 7: 64}  # by funct3; the other loads and stores are the scalar FPU's
 
@@ -77,6 +77,8 @@ def mnemonic(word: int) -> str | None:
         return _arithmetic(word)
     if opcode in (_LOAD, _STORE) and funct3 in _ELEMENT_BITS:
         return _access(word)
+    if opcode == _ATOMIC and funct3 in _ELEMENT_BITS:  # of the draft Zvamo, only a sum with no result has a name here
+        return RESERVED if field(word, 31, 26) else f"vamoaddei{_ELEMENT_BITS[funct3]}.v"
     if opcode == _SYSTEM and funct3 and field(word, 31, 20) in _STATUS_REGISTERS:
         return f"a use of the register {_STATUS_REGISTERS[field(word, 31, 20)]}"
     return None

@@ -83,6 +83,7 @@ def _accesses() -> Iterator[Instruction]:
             yield Instruction(f"{stem}se{bits}.v", f"{{{letter}}}, ({{x}}), {{x}}", ELEMENT_VTYPES)
         for order in "uo":
             yield Instruction(f"{stem}{order}xei32.v", "{n}, ({x}), {w}", ELEMENT_VTYPES)
+    yield Instruction("vamoaddei32.v", "x0, ({x}), {w}, {w}")  # from the draft Zvamo, and for the scratchpad alone
     for name in ("vl1re8.v", "vl1re16.v", "vl1re32.v", "vs1r.v"):
         yield Instruction(name, "{r}, ({x})", VTYPES, can_be_masked=False)
 

@@ -11,7 +11,7 @@ MAGIC = int.from_bytes(b"oclf", "little")
 VERSION = 1
 REGISTER = 0x40  # has the `Status`. The bridge finds it among the control registers, where the SoC has none
 
-_HEADER = Struct("<4I")  # MAGIC, VERSION, the SoC's identity, and the index of the program's last word
+_HEADER = Struct("<I2H2I")  # MAGIC, VERSION, the SoC's revision and identity, and the index of the program's last word
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -29,7 +29,7 @@ class Status(IntEnum):
 WHY_NOT_STARTED = {
     Status.STOPPED: "a PC took the board over while the program was loading from flash; press the reset button",
     Status.NO_PROGRAM: "the flash holds no program; write one with `oclfpga flash`",
-    Status.OTHER_VERSION: "the program in flash is half-written, or from another release; run `oclfpga flash` again",
+    Status.OTHER_VERSION: "the program in flash is half-written, or from another release; `synth` and `flash` again",
     Status.OTHER_SOC: "the program in flash is half-written, or for another SoC; flash it with the bitstream's --soc",
     Status.DAMAGED: "the program in flash is damaged or half-written; run `oclfpga flash` again",
 }
@@ -38,7 +38,7 @@ WHY_NOT_STARTED = {
 def flash_image(board: Board, soc: Soc, program: bytes) -> bytes:
     """A header, the program in whole words, and the CRC-32/MPEG-2 of both, which takes bits in the flash's order."""
     program += bytes(-len(program) % 4)
-    image = _HEADER.pack(MAGIC, VERSION, soc.identity, len(program) // 4 - 1) + program
+    image = _HEADER.pack(MAGIC, VERSION, soc.revision, soc.identity, len(program) // 4 - 1) + program
     checksum = (zlib.crc32(image.translate(_MIRRORED)) ^ 0xFFFFFFFF).to_bytes(4, "little").translate(_MIRRORED)
     require_room(board, soc, len(image + checksum))
     return image + checksum

@@ -43,6 +43,7 @@ class BridgeLink(ControlLink):
             soc, self.starts_at_power_up = self._read_description()
             super().__init__(soc)
             if not watch:
+                self._check_revision()
                 self.reset()
                 self._test_memory()
         except BaseException:
@@ -108,6 +109,10 @@ class BridgeLink(ControlLink):
         except SocError:
             pass
         raise LinkError(f"the bitstream on {self._place} is from another version of oclfpga; {self.version_advice}")
+
+    def _check_revision(self) -> None:
+        if self.soc.revision and self.read_register(ControlRegister.REVISION) < self.soc.revision:
+            raise LinkError(f"the lanes on {self._place} are from an older version of oclfpga; {self.version_advice}")
 
     def _test_memory(self) -> None:
         """Try every data and address pin, so that a wrong board file gives a sentence and no wrong result."""

@@ -6,7 +6,7 @@ from oclfpga.hw.soc import Target
 from oclfpga.hw.vector_disassembly import disassemble
 from oclfpga.hw.vector_encoding import mnemonic
 from oclfpga.hw.vector_instructions import INSTRUCTIONS, VTYPES, what_is_lacking
-from testkit.hardware.assembler import assemble
+from testkit.hardware.assembler import VECTORS, assemble
 from testkit.hardware.lanes import example
 
 OTHERS = """
@@ -25,7 +25,7 @@ OTHERS = """
 
 
 def words_of(lines):
-    code = assemble(Target.MICROBLAZE_V, "\n".join([".option arch, +v, +zvqdotq", *lines]), 0)
+    code = assemble(Target.MICROBLAZE_V, "\n".join([VECTORS, ".option arch, +v", *lines]), 0)
     return struct.unpack(f"<{len(lines)}I", code)
 
 
@@ -47,6 +47,10 @@ def test_disassembly_assembles_to_the_same_instruction():
 def test_other_vector_instructions_are_lacking_by_name():
     lines = OTHERS.strip().replace("\n", ";").split(";")
     assert [what_is_lacking(word, VTYPES) for word in words_of(lines)] == [line.split()[0] for line in lines]
+
+
+def test_a_sum_is_encoded_as_when_llvm_knew_its_draft():
+    assert words_of(["vamoaddei32.v x0, (x10), v4, v24"]) == (0x02456C2F,)
 
 
 def test_scalar_instructions_are_not_the_tables_concern():

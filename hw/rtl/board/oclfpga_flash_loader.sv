@@ -95,7 +95,7 @@ module oclfpga_flash_loader
         end
         Version: begin
           part_q <= Identity;
-          if (word != 32'(FlashVersion)) status_q <= FlashOtherVersion;
+          if (word[15:0] != 16'(FlashVersion) || word[31:16] > oclfpga_soc_pkg::Revision) status_q <= FlashOtherVersion;
         end
         Identity: begin
           part_q <= LastWord;

@@ -277,7 +277,8 @@ module oclfpga_decode_riscv
       default: legal = 1'b0;
     endcase
 
-    if (Vector && (opcode == OpVector || (opcode inside {OpLoadFp, OpStoreFp} && funct3 != 2))) begin
+    if (Vector && (opcode == OpVector || (opcode inside {OpLoadFp, OpStoreFp} && funct3 != 2)
+        || (opcode == OpAtomic && funct3 == 6))) begin
       uop_o.unit = UnitVector;
       uop_o.alu_op = AluStatus;
       uop_o.use_imm = 1'b0;
@@ -287,7 +288,7 @@ module oclfpga_decode_riscv
       legal = 1'b1;
       if (opcode != OpVector) begin
         uop_o.op = i[5] ? VectorStore : VectorLoad;
-        if (i[27:26] == 2'b10) uop_o.rb = x2;  // the stride
+        uop_o.rb = i[27:26] == 2'b10 ? x2 : '0;  // the stride
       end else if (funct3 == 3'b111) begin  // vsetvli, or vsetivli
         uop_o.rd = xd;
         if (!i[31]) uop_o.ra = x1;

@@ -158,18 +158,23 @@ module oclfpga_load_store_unit
   end
 
   // The vector unit's offer. A scalar access that could meet it and is still in the queue is an earlier one.
-  // The scratchpad cannot give a row as it is being written.
+  // The scratchpad cannot give a row as it is being written. An addition is written a cycle later than a store, and
+  // only another addition can follow it closely.
 
   logic block_claims;
   logic try_is_block_q;
   logic block_stores;
+  logic block_adds;
   logic block_to_cache;
+  logic writes_sum;
 
-  assign block_stores = try_is_block_q && block_i.try_store;
+  assign block_stores = try_is_block_q && block_i.try_store && !block_i.try_adds;
+  assign block_adds = try_is_block_q && block_i.try_adds;
   assign block_to_cache = block_i.try_address[31];
   assign block_o.taken = !access_valid_i && !replays && !probes && !sweeping
       && (block_i.offer_address[31] ? empty || !(block_i.offer_store || has_store_q || has_uncached_q)
-                                    : block_i.offer_store || !block_stores);
+          : block_i.offer_adds ? !block_stores
+          : (block_i.offer_store || !block_stores) && !block_adds && !writes_sum);
   assign block_claims = Vector && block_i.offer_valid && block_o.taken;
 
   always_ff @(posedge clk_i) try_is_block_q <= block_claims;
@@ -247,6 +252,26 @@ module oclfpga_load_store_unit
   assign writes_scratchpad = (try_valid && try_to_scratchpad && try_is_store)
       || (block_valid && !block_to_cache && block_stores && block_i.try_in_order);
 
+  logic [ScratchpadBits-1:2] sum_index;
+  logic [31:0] sum;
+
+  if (Vector) begin : g_adder
+    oclfpga_scratchpad_adder #(
+        .IndexBits(ScratchpadBits - 2)
+    ) u_adder (
+        .clk_i,
+        .valid_i (block_valid && block_adds && block_i.try_in_order),
+        .index_i (block_i.try_address[ScratchpadBits-1:2]),
+        .word_i  (scratchpad_data),
+        .addend_i(block_data_i[32*block_i.try_address[BlockOffsetBits-1:2]+:32]),
+        .valid_o (writes_sum),
+        .index_o (sum_index),
+        .sum_o   (sum)
+    );
+  end else begin : g_no_adder
+    assign {writes_sum, sum_index, sum} = '0;
+  end
+
   oclfpga_scratchpad #(
       .Bytes   (ScratchpadBytes),
       .RowBytes(ScratchpadRowBytes)
@@ -256,9 +281,11 @@ module oclfpga_load_store_unit
       .read_index_i (next_address[ScratchpadBits-1:2]),
       .row_o        (scratchpad_row),
       .word_o       (scratchpad_data),
-      .write_i      (!writes_scratchpad ? '0 : ScratchpadRowBytes'(Vector ? try_row_bytes : CacheRowBytes'(try_bytes))),
-      .write_index_i(try_address[ScratchpadBits-1:2]),
-      .data_i       (try_row[8*ScratchpadRowBytes-1:0])
+      .write_i      (writes_sum ? ScratchpadRowBytes'(4'hf) << {sum_index[BlockOffsetBits-1:2], 2'b0}
+                     : !writes_scratchpad ? '0
+                     : ScratchpadRowBytes'(Vector ? try_row_bytes : CacheRowBytes'(try_bytes))),
+      .write_index_i(writes_sum ? sum_index : try_address[ScratchpadBits-1:2]),
+      .data_i       (writes_sum ? {(ScratchpadRowBytes / 4) {sum}} : try_row[8*ScratchpadRowBytes-1:0])
   );
 
   line_t next_line;
@@ -398,6 +425,7 @@ module oclfpga_load_store_unit
   `OCLFPGA_ASSERT(the_queue_never_overflows, try_joins |-> index_t'(tail_q + 1'b1) != head_q)
   `OCLFPGA_ASSERT(replay_stays_in_the_queue, index_t'(replay_q - head_q) <= index_t'(tail_q - head_q))
   `OCLFPGA_ASSERT(a_replay_is_of_the_oldest, try_is_replay_q |-> !empty && try_access_q == queue[head_q])
+  `OCLFPGA_ASSERT(a_sum_has_the_scratchpad_to_itself, writes_sum |-> !writes_scratchpad)
   `OCLFPGA_ASSERT(a_grant_answers_a_request, grant_i |-> request_o.valid)
 `endif
 

@@ -46,6 +46,7 @@ module oclfpga_control_port
     end
     unique case (offset)
       ControlIdentity: return Identity;
+      ControlRevision: return 32'(Revision);
       ControlRun: return 32'(run_o || !all_in_reset_i);
       ControlInterrupt: return 32'(irq_o);
       ControlCyclesLow: return cycles_o[31:0];

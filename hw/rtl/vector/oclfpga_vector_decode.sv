@@ -256,17 +256,17 @@ module oclfpga_vector_decode
     endcase
   endfunction
 
-  // An indexed access has the lanes add its base to its indices. What a load receives, they extend to a word.
-  function automatic void decode_access(logic store);
+  // An indexed access has the lanes add its base to its indices.
+  // The one that adds is vamoaddei32.v with no result, from the draft Zvamo.
+  function automatic void decode_access(logic store, logic adds);
     logic strided = funct6[1:0] == 2'b10;
-    logic whole = funct6[1:0] == 0 && vs2 == 5'b01000;
+    logic whole = funct6[1:0] == 0 && vs2 == 5'b01000 && !adds;
 
-    indexed_o = funct6[0];
+    indexed_o = funct6[0] || adds;
+    job_o.op.adds = adds;
     job_o.op.size = whole ? Width32 : indexed_o ? width_i : funct3[1:0];
     stride_o = strided ? stride_i : 32'd1 << job_o.op.size;
     job_o.op.alu = LaneSum;
-    job_o.op.bitwise = BitwiseAnd;
-    job_o.op.is_signed = job_o.op.size == Width16;
     job_o.op.use_scalar = 1'b1;
     job_o.op.has_c = store;
     job_o.op.a_source = indexed_o ? FromRegister : FromZero;
@@ -275,8 +275,8 @@ module oclfpga_vector_decode
     job_o.receives = !store;
 
     forms = indexed_o ? 8'b0100_0000 : whole && store ? 8'b0000_0001 : 8'b0110_0001;  // funct3 is a width here
-    needs = whole ? NeedsNothing : NeedsAnyWidth;
-    legal_o = funct6[5:2] == 0 && (whole ? unmasked : indexed_o || strided || vs2 == 0);
+    needs = whole ? NeedsNothing : adds ? NeedsWords : NeedsAnyWidth;
+    legal_o = adds ? funct6 == 0 : funct6[5:2] == 0 && (whole ? unmasked : indexed_o || strided || vs2 == 0);
   endfunction
 
   always_comb begin
@@ -299,7 +299,7 @@ module oclfpga_vector_decode
       job_o.scalar = funct3 == 3'd3 ? 32'(signed'(vs1)) : scalar_i;
       legal_o = 1'b1;
 
-      if (!instruction_i[6]) decode_access(instruction_i[5]);
+      if (!instruction_i[6]) decode_access(instruction_i[5], instruction_i[3]);
       else if (IntForms[funct3]) decode_integer();
       else if (FloatForms[funct3]) decode_float();
       else decode_other();
@@ -316,6 +316,6 @@ module oclfpga_vector_decode
   end
 
   logic unused_opcode;
-  assign unused_opcode = ^instruction_i[4:0];
+  assign unused_opcode = ^{instruction_i[4], instruction_i[2:0]};
 
 endmodule

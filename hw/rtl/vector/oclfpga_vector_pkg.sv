@@ -91,8 +91,15 @@ package oclfpga_vector_pkg;
     logic       shifts;      // the product's second factor is a power of two
     logic       high;        // the product's upper word
     logic       truncates;   // round towards zero
-    logic [1:0] size;        // of what a store sends
+    logic [1:0] size;        // of a load's or a store's elements
+    logic       adds;        // a store adds to what is in memory
   } lane_op_t;
+
+  /* verilator lint_off UNUSEDSIGNAL */
+  function automatic logic reads_a(lane_op_t op);
+    return op.a_source inside {FromRegister, FromInverse};
+  endfunction
+  /* verilator lint_on UNUSEDSIGNAL */
 
   // A store or an indexed load first sends its values and addresses to memory. A load then receives its values.
   typedef struct packed {
@@ -149,7 +156,9 @@ package oclfpga_vector_pkg;
 
   // Two rings of 16 beats lie between the lanes and memory, one for each direction. A vector takes a whole slot.
   localparam int RingBeats = 16;
+  localparam int RingSlots = RingBeats / Beats;
   typedef logic [$clog2(RingBeats)-1:0] ring_index_t;
+  typedef logic [$clog2(RingSlots)-1:0] slot_index_t;
   typedef logic [$clog2(RingBeats)-BeatBits:0] ring_slot_t;  // with one more bit, to tell full from empty
 
   typedef struct packed {
@@ -157,12 +166,20 @@ package oclfpga_vector_pkg;
     vector_beat_t beat;
   } ring_place_t;
 
+  // What the walker must know of a beat that the lanes send, besides its addresses.
+  typedef struct packed {
+    logic       store;
+    logic       adds;
+    logic [1:0] size;
+    lanes_t     active;
+  } sending_t;
+
   function automatic ring_place_t next_slot(ring_slot_t slot);
     return '{slot: slot + 1'b1, beat: '0};
   endfunction
 
   function automatic logic ring_is_full(ring_slot_t to_write, ring_slot_t to_read);
-    return (to_write ^ to_read) == ring_slot_t'(RingBeats / Beats);
+    return (to_write ^ to_read) == ring_slot_t'(RingSlots);
   endfunction
 
   // Memory moves one aligned block in a cycle.
@@ -179,6 +196,7 @@ package oclfpga_vector_pkg;
 
   typedef struct packed {
     logic        store;
+    logic        adds;
     logic        indexed;
     logic        masked;
     logic        dense;        // the stride is so short that a block may hold several elements
@@ -193,6 +211,7 @@ package oclfpga_vector_pkg;
   // The elements of one instruction that one access to a block serves, at most one for each lane.
   typedef struct packed {
     logic                      store;
+    logic                      adds;        // then it has one active element at most
     logic [1:0]                size;
     logic [31:0]               address;     // of the first element, active or not
     lanes_t                    active;
@@ -210,10 +229,12 @@ package oclfpga_vector_pkg;
   typedef struct packed {
     logic        offer_valid;
     logic        offer_store;
+    logic        offer_adds;
     logic [31:0] offer_address;
     logic        try_valid;
     logic        try_in_order;  // else the access only gets its line ready
     logic        try_store;
+    logic        try_adds;
     logic [31:0] try_address;
     logic        try_trains;
     logic [4:0]  try_stream;

@@ -108,7 +108,7 @@ module oclfpga_vector_port
     end
   end
 
-  // Offer: check the address, and gather a store's bytes from the lanes.
+  // Offer: check the address, and gather a store's bytes from the lanes. Only the scratchpad can be added to.
 
   logic [3:0][Lanes-1:0][7:0] offer_bytes;
 
@@ -122,7 +122,7 @@ module oclfpga_vector_port
   oclfpga_access_check #(
       .ScratchpadBytes(DeviceScratchpadBytes)
   ) u_check (
-      .op_i        (offer.store ? MemStore : MemLoad),
+      .op_i        (offer.store && !offer.adds ? MemStore : MemLoad),
       .size_i      (offer.size),
       .address_i   (offer.address),
       .write_floor_i,
@@ -150,7 +150,7 @@ module oclfpga_vector_port
       end
       try_q <= offer;
       try_is_new_q <= offer_q == untried_q;
-      try_fault_q <= offer_fault;
+      try_fault_q <= offer.adds && offer.address[31] && offer_fault == FaultNone ? FaultLoad : offer_fault;
       try_bytes_q <= bytes;
     end
 
@@ -159,10 +159,12 @@ module oclfpga_vector_port
   assign request_o = '{
           offer_valid: offer_valid,
           offer_store: offer.store,
+          offer_adds: offer.adds,
           offer_address: offer.address,
           try_valid: try_valid_q && try_q.active != 0 && try_fault_q == FaultNone && !rewinds && !halted_i,
           try_in_order: !missed_q,
           try_store: try_q.store,
+          try_adds: try_q.adds,
           try_address: try_q.address,
           try_trains: try_is_new_q && try_q.trains,
           try_stream: try_q.stream,

@@ -29,6 +29,7 @@ module oclfpga_vector_sequencer
     // The ring to memory. The multiply stage writes at `sent_o`.
     input  ring_slot_t  freed_i,
     output logic        sends_o,
+    output sending_t    sending_o,
     output ring_place_t sent_o,
 
     output logic    counted_o,
@@ -68,7 +69,6 @@ module oclfpga_vector_sequencer
   vector_beat_t beat_q;
   ring_slot_t to_send_q;
   ring_place_t to_receive_q;
-  logic receives;  // an indexed load does so only after it has sent
   logic last;
   logic hazard;
   logic issues;
@@ -85,27 +85,23 @@ module oclfpga_vector_sequencer
   always_comb begin
     hazard = 1'b0;
     if (valid_q) begin
-      hazard = (job_q.op.a_source != FromZero && is_in_flight(job_q.va))
+      hazard = (reads_a(job_q.op) && is_in_flight(job_q.va))
           || (!job_q.op.use_scalar && is_in_flight(job_q.vb))
           || (job_q.op.has_c && is_in_flight(job_q.vc)) || (job_q.reads_mask && is_in_flight('0));
     end
   end
 
   assign to_receive_o = to_receive_q.slot;
-  assign receives = job_q.receives && !job_q.sends;
   assign last = length_t'({beat_q, lane_t'(0)}) + length_t'(Lanes) >= job_q.length;
   assign issues = valid_q && !hazard && !(job_q.sends && ring_is_full(to_send_q, freed_i))
-      && !(receives && to_receive_q == arrived_i);
-  assign finishes = issues && last && !(job_q.sends && job_q.receives);
+      && !(job_q.receives && to_receive_q == arrived_i);
+  assign finishes = issues && last;
   assign job_taken_o = job_valid_i && (!valid_q || finishes);
 
   always_ff @(posedge clk_i) begin
     if (issues) beat_q <= last ? '0 : beat_q + 1'b1;
-    if (issues && last && job_q.sends) begin
-      job_q.sends <= 1'b0;
-      to_send_q <= to_send_q + 1'b1;
-    end
-    if (issues && receives) to_receive_q <= last ? next_slot(to_receive_q.slot) : to_receive_q + 1'b1;
+    if (finishes && job_q.sends) to_send_q <= to_send_q + 1'b1;
+    if (issues && job_q.receives) to_receive_q <= last ? next_slot(to_receive_q.slot) : to_receive_q + 1'b1;
     if (finishes) valid_q <= 1'b0;
     if (job_taken_o) begin
       valid_q <= 1'b1;
@@ -150,23 +146,19 @@ module oclfpga_vector_sequencer
       writes_q[Normalise:Multiply],
       execute_is_long,
       writes_q[Read],
-      issues && job_q.writes && !job_q.sends
+      issues && job_q.writes
     };
 
     if (works(!idle_o)) begin
       flight_q[Read] <= '{op: job_q.op, row: {job_q.vd, beat_q}, active: active, last: last};
-      if (receives) begin
-        flight_q[Read].op.alu <= LaneExtend;
-        flight_q[Read].op.a_source <= FromMemory;
-      end
       for (int stage = Execute; stage < Stages; stage++) flight_q[stage] <= flight_q[stage-1];
       if (execute_is_short_q) flight_q[Write] <= flight_q[Execute];
 
       read_sends_q <= job_q.sends;
       read_counts_q <= job_q.counts;
       read_place_o <= ring_index_t'(to_receive_q);
-      read_scalar_o <= receives ? {{16{job_q.op.size == Width32}}, {8{job_q.op.size != Width8}}, 8'hff}
-                                : job_q.scalar | (job_q.op.numbers ? 32'({beat_q, lane_t'(0)}) : '0);
+      read_scalar_o <= job_q.receives ? {{16{job_q.op.size == Width32}}, {8{job_q.op.size != Width8}}, 8'hff}
+                                      : job_q.scalar | (job_q.op.numbers ? 32'({beat_q, lane_t'(0)}) : '0);
       read_mask_q <= mask_o[beat_q];
       execute_mask_o <= read_mask_q;
     end
@@ -199,6 +191,12 @@ module oclfpga_vector_sequencer
 
   assign counted_o = execute_counts_q && flight_q[Execute].last;
   assign write_lanes_o = writes_q[Write] ? flight_q[Write].active : '0;
+  assign sending_o = '{
+          store: flight_q[Multiply].op.has_c,
+          adds: flight_q[Multiply].op.adds,
+          size: flight_q[Multiply].op.size,
+          active: flight_q[Multiply].active
+      };
   assign busy_o = execute_valid_q;
   assign elements_o = execute_valid_q ? length_t'($countones(flight_q[Execute].active)) : '0;
   assign control_o = '{
@@ -226,7 +224,7 @@ module oclfpga_vector_sequencer
 
 `ifdef OCLFPGA_ASSERTIONS
   `OCLFPGA_ASSERT(a_short_beat_overtakes_nothing, execute_is_short_q |-> writes_q[Round:Multiply] == 0)
-  `OCLFPGA_ASSERT(the_ring_and_the_job_agree, issues && receives |-> to_receive_q.beat == beat_q)
+  `OCLFPGA_ASSERT(the_ring_and_the_job_agree, issues && job_q.receives |-> to_receive_q.beat == beat_q)
 `endif
 
 endmodule

@@ -119,6 +119,7 @@ module oclfpga_vector_unit
   // would send several lanes to one byte.
   assign new_access = '{
           store: !new_job.receives,
+          adds: new_job.op.adds,
           indexed: indexed,
           masked: new_job.masked,
           dense: !indexed && stride < BlockBytes && (block_offset_t'(stride) & within_element(size)) == 0
@@ -165,7 +166,11 @@ module oclfpga_vector_unit
   // The lanes
 
   lane_job_t job;
+  lane_job_t next_job;
   logic no_job;
+  logic next_job_valid;
+  logic next_job_taken;
+  logic no_load;
   logic unused_jobs_full;
   logic lanes_idle;
   lane_control_t control;
@@ -177,6 +182,7 @@ module oclfpga_vector_unit
   mask_t mask;
   ticket_t mask_writes;
   logic sends;
+  sending_t sending;
   ring_place_t sent;
   ring_slot_t freed;
   ring_place_t arrived;
@@ -200,12 +206,25 @@ module oclfpga_vector_unit
       .full_o (unused_jobs_full)
   );
 
+  oclfpga_vector_loads u_loads (
+      .clk_i,
+      .rst_i,
+      .job_valid_i(!no_job),
+      .job_i      (job),
+      .job_taken_o(job_taken),
+      .arriving_i (arrived.slot),
+      .valid_o    (next_job_valid),
+      .job_o      (next_job),
+      .taken_i    (next_job_taken),
+      .idle_o     (no_load)
+  );
+
   oclfpga_vector_sequencer u_sequencer (
       .clk_i,
       .rst_i,
-      .job_valid_i    (!no_job),
-      .job_i          (job),
-      .job_taken_o    (job_taken),
+      .job_valid_i    (next_job_valid),
+      .job_i          (next_job),
+      .job_taken_o    (next_job_taken),
       .control_o      (control),
       .read_scalar_o  (read_scalar),
       .execute_mask_o (execute_mask),
@@ -219,6 +238,7 @@ module oclfpga_vector_unit
       .read_place_o   (read_place),
       .freed_i        (freed),
       .sends_o        (sends),
+      .sending_o      (sending),
       .sent_o         (sent),
       .counted_o      (counted),
       .count_o        (count),
@@ -243,7 +263,7 @@ module oclfpga_vector_unit
     );
   end
 
-  assign idle_o = no_job && lanes_idle && memory_idle;
+  assign idle_o = no_job && no_load && lanes_idle && memory_idle;
 
   // Memory
 
@@ -280,7 +300,7 @@ module oclfpga_vector_unit
       .sends_i      (sends),
       .sent_i       (sent),
       .addresses_i  (addresses),
-      .size_i       (control.multiply_size),
+      .sending_i    (sending),
       .to_receive_i (to_receive),
       .valid_o      (piece_valid),
       .piece_o      (piece),

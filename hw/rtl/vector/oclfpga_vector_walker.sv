@@ -1,5 +1,6 @@
 // Cuts loads and stores into pieces, one in each cycle. A piece is as many neighbouring elements as lie in one block
-// and in different lanes. A long stride goes an element at a time, and so does an indexed store.
+// and in different lanes. A long stride goes an element at a time. An indexed piece also takes in the idle elements
+// that follow it, wherever they point.
 module oclfpga_vector_walker
   import oclfpga_bus_pkg::*;
   import oclfpga_vector_pkg::*;
@@ -18,7 +19,7 @@ module oclfpga_vector_walker
     input logic        sends_i,
     input ring_place_t sent_i,
     input words_t      addresses_i,
-    input logic [1:0]  size_i,
+    input sending_t    sending_i,
 
     input ring_slot_t to_receive_i,
 
@@ -57,14 +58,25 @@ module oclfpga_vector_walker
 
   (* ram_style = "distributed" *) logic [$bits(words_t)-1:0] sent_addresses[RingBeats];
   (* ram_style = "distributed" *) lanes_t sent_joins[RingBeats];
-  (* ram_style = "distributed" *) logic [$bits(mask_t)-1:0] sent_masks[RingBeats / Beats];
-  typedef logic [$clog2(RingBeats/Beats)-1:0] slot_index_t;
+  (* ram_style = "distributed" *) logic [$bits(mask_t)-1:0] sent_masks[RingSlots];
 
-  // The lanes whose element can share a piece with the one before: both are in one block, and would fault alike.
-  function automatic lanes_t joins(words_t addresses, logic [1:0] size);
-    logic [31:0] must_agree = ~32'(BlockBytes - 1) | 32'(within_element(size));
+  // Whether two neighbours can share an access: they are in one block, and would fault alike. A store's addresses must
+  // also rise, so that no byte gets two values.
+  function automatic logic can_share(logic [31:0] first, logic [31:0] second);
+    logic [31:0] must_agree = ~32'(BlockBytes - 1) | 32'(within_element(sending_i.size));
+    return ((first ^ second) & must_agree) == 0 && !sending_i.adds
+        && (!sending_i.store || block_offset_t'(first) < block_offset_t'(second));
+  endfunction
+
+  // The lanes whose element is in the same piece as the one before.
+  function automatic lanes_t joins();
+    logic is_in_block = 1'b1;  // the last element, of its piece
     joins = '0;
-    for (int lane = 1; lane < Lanes; lane++) joins[lane] = ((addresses[lane] ^ addresses[lane-1]) & must_agree) == 0;
+    for (int lane = 1; lane < Lanes; lane++) begin
+      automatic logic shares = is_in_block && can_share(addresses_i[lane-1], addresses_i[lane]);
+      joins[lane] = shares || !sending_i.active[lane];
+      is_in_block = shares || sending_i.active[lane];
+    end
   endfunction
 
   // How many elements join from a lane on, counting its own.
@@ -76,7 +88,7 @@ module oclfpga_vector_walker
 
   always_ff @(posedge clk_i) begin
     if (sends_i) begin
-      sent_joins[ring_index_t'(sent_i)] <= joins(addresses_i, size_i);
+      sent_joins[ring_index_t'(sent_i)] <= joins();
       sent_addresses[ring_index_t'(sent_i)] <= addresses_i;
       sent_masks[slot_index_t'(sent_i.slot)] <= mask_i;
     end
@@ -107,9 +119,7 @@ module oclfpga_vector_walker
   assign valid_o = valid_q && ready_i && has_operands && (job_q.store || !ring_is_full(load_slot_q, to_receive_i));
 
   assign step = Steps[{block_offset_t'(job_q.stride), block_offset_t'(job_q.base)}];
-  assign count = job_q.dense ? step.count
-               : job_q.indexed && !job_q.store ? run_length(sent_joins[ring_index_t'(sent_place)], lane_q)
-               : 1;
+  assign count = job_q.dense ? step.count : job_q.indexed ? run_length(sent_joins[ring_index_t'(sent_place)], lane_q) : 1;
   assign next_element = {beat_q, lane_q} + 5'(count);
   assign remaining = job_q.length - length_t'({beat_q, lane_q});
   assign last = length_t'(count) >= remaining;
@@ -126,6 +136,7 @@ module oclfpga_vector_walker
       mask = !job_q.masked ? '1 : was_sent ? sent_masks[slot_index_t'(sent_slot_q)] : mask_i;
 
       piece_o.store = job_q.store;
+      piece_o.adds = job_q.adds;
       piece_o.size = job_q.size;
       piece_o.address = job_q.indexed ? addresses[lane_q] : job_q.base;
       piece_o.place = ring_index_t'({job_q.store ? sent_slot_q : load_slot_q, beat_q});

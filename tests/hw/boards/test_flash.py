@@ -89,6 +89,7 @@ def test_the_board_says_why_it_does_not_start(library):
     good = flash_image(BOARD, SOC, program(0))
     assert start(board, b"") == Status.NO_PROGRAM
     assert start(board, good[:4] + b"\2" + good[5:]) == Status.OTHER_VERSION
+    assert start(board, good[:6] + b"\1" + good[7:]) == Status.OTHER_VERSION  # it needs a later revision of the SoC
     assert start(board, flash_image(BOARD, replace(SOC, cores=2), program(0))) == Status.OTHER_SOC
     assert start(board, good[:15] + b"\1" + good[16:]) == Status.DAMAGED
     assert start(board, good[:22] + bytes([good[22] ^ 1]) + good[23:]) == Status.DAMAGED

@@ -15,7 +15,7 @@ from oclfpga.hw.vector_instructions import INSTRUCTIONS, VTYPES, WORDS, what_is_
 from testkit.hardware import bare, lanes
 
 AT = 64  # the place of the instruction under test
-LOAD, STORE, ARITHMETIC = 0x07, 0x27, 0x57
+LOAD, STORE, ATOMIC, ARITHMETIC = 0x07, 0x27, 0x2F, 0x57
 USES_VS1_AS_A_CODE = (16, 18, 19, 20, 39, 44)  # by funct6
 MAY_NEED_VS2_ZERO = (16, 20, 23)
 
@@ -31,7 +31,7 @@ def encodings():
         for vs1 in range(32) if funct6 in USES_VS1_AS_A_CODE else [5]:
             for vs2 in (0, 8) if funct6 in MAY_NEED_VS2_ZERO else [8]:
                 yield encode(funct6, unmasked, vs2, vs1, funct3, ARITHMETIC)
-    for top, width, unmasked, opcode in itertools.product(range(64), (0, 5, 6, 7), (0, 1), (LOAD, STORE)):
+    for top, width, unmasked, opcode in itertools.product(range(64), (0, 5, 6, 7), (0, 1), (LOAD, STORE, ATOMIC)):
         for second in range(32) if top == 0 else (0, 8):
             yield encode(top, unmasked, second, 5, width, opcode)
     for vtype, form in itertools.product([*range(256), *(0x10 | 1 << bit for bit in (8, 9, 10))], (0, 2, 3)):

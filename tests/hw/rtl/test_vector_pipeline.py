@@ -12,7 +12,7 @@ from testkit.hardware.bare import SNIPPET_DATA
 ROUNDS = 50
 
 # The body of a loop, and the cycles of one round. x5 is cached and x6 the scratchpad, both at the start of a block.
-# v1 holds the indices 0 to 31, and v2 those of as many blocks. An indexed load takes 9 cycles more than its pieces.
+# v1 holds the indices 0 to 31, and v2 those of as many blocks. v0 has every fourth element.
 LOOPS = {
     "dependent_sums": ("vadd.vi v8, v8, 1", 4),
     "dependent_floats": ("vfadd.vv v8, v8, v8", 8),
@@ -28,6 +28,10 @@ LOOPS = {
     "long_stride": ("li x7, 16; vlse32.v v8, (x6), x7", 32),
     "neighbouring_indices": ("vsetvli x0, x0, e8, mf4, ta, ma; vluxei32.v v8, (x5), v1", 4 + 9),
     "distant_indices": ("vluxei32.v v8, (x6), v2", 32 + 9),
+    "two_gathers_beside_arithmetic": ("vluxei32.v v8, (x6), v2; vadd.vv v10, v9, v9; vluxei32.v v9, (x6), v2", 64),
+    "idle_indices": ("vsuxei32.v v8, (x6), v2, v0.t", 8),
+    "a_store_to_rising_neighbours": ("vsetvli x0, x0, e8, mf4, ta, ma; vsuxei32.v v8, (x6), v1", 4),
+    "sums": ("vamoaddei32.v x0, (x6), v2, v1", 32),
     "row_of_a_matrix_product": (
         "vle32.v v3, (x5);" + "".join(f"flw f1, {4 * row}(x5); vfmacc.vf v{8 + row}, f1, v4;" for row in range(8)),
         36,
@@ -40,7 +44,7 @@ def timed(body, rounds):
     ending = lanes.run(
         f"""
         li x5, {SNIPPET_DATA}; li x6, {SCRATCHPAD_BASE}; li x8, {IO_BASE + CoreRegister.CYCLES_LOW}; li x9, 2
-        vsetvli x1, x0, e32, m1, ta, ma; vid.v v1; vsll.vi v2, v1, 4
+        vsetvli x1, x0, e32, m1, ta, ma; vid.v v1; vsll.vi v2, v1, 4; vand.vi v3, v1, 3; vmseq.vi v0, v3, 0
         1: li x4, {rounds}; lw x10, 0(x8); mv x10, x10
         2: {body}
         addi x4, x4, -1; bnez x4, 2b

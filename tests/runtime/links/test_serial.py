@@ -134,6 +134,12 @@ def test_a_bitstream_of_another_version_is_refused(terminal, monkeypatch):
         SerialLink(terminal.port)
 
 
+def test_hardware_of_an_earlier_revision_is_refused(terminal, monkeypatch):
+    monkeypatch.setattr(Soc, "revision", SOC.revision + 1)
+    with pytest.raises(LinkError, match="from an older version of oclfpga; run `oclfpga synth` again"):
+        SerialLink(terminal.port)
+
+
 def test_memory_that_loses_a_bit_is_refused(terminal):
     def stuck_high(data):
         terminal.board.memory[1 << 10] |= 0xFF

@@ -9,7 +9,19 @@ from elftools.elf.elffile import ELFFile
 from oclfpga.backend.instruction_sets import INSTRUCTION_SETS
 from oclfpga.hw.soc import Target
 
-VECTORS = ".option arch, +zve32f, +zvl1024b, +zvqdotq"  # a line that lets the assembler take vector instructions
+# Lines that let the assembler take vector instructions. It no longer knows the draft Zvamo.
+VECTORS = r""".option arch, +zve32f, +zvl1024b, +zvqdotq
+.macro vamoaddei32.v result, base, offsets, values, mask
+.irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+.ifc \base, (x\number)
+.ifb \mask
+.insn r 0x2f, 6, 1, \values, x\number, \offsets
+.else
+.insn r 0x2f, 6, 0, \values, x\number, \offsets
+.endif
+.endif
+.endr
+.endm"""
 
 
 def assemble(target, text, address):

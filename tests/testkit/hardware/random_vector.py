@@ -27,9 +27,9 @@ SIZES = {"w": 4, "h": 2, "b": 1}
 WIDTHS = {WORDS: "w", HALVES: "h", BYTES: "b"}
 DOUBLES = {HALVES: "w", BYTES: "h"}
 
-KNOWN_TO_QEMU = {name: each for name, each in INSTRUCTIONS.items() if not name.startswith("vqdot")}
+KNOWN_TO_QEMU = {name: each for name, each in INSTRUCTIONS.items() if not name.startswith(("vqdot", "vamo"))}
 
-_ACCESSES = [each for each in INSTRUCTIONS.values() if "(" in each.operands]
+_ACCESSES = [each for each in KNOWN_TO_QEMU.values() if "(" in each.operands]
 _OPERATIONS = [each for each in KNOWN_TO_QEMU.values() if each not in _ACCESSES and each.name not in SETS_VTYPE]
 _FLOAT_OPERATIONS = [each for each in _OPERATIONS if each.name.startswith(("vf", "vmf"))]
 _MASK_OPERATIONS = [each for each in _OPERATIONS if "{m}" in each.operands]
@@ -300,7 +300,7 @@ class VectorProgram(RiscvProgram):
         reach = self.pick(ELEMENTS * size, 256, 256, NEAR, REACH)
         if vtype != WORDS:
             self._switch(WORDS)
-        if instruction.name.startswith("vl") and self.pick(True, False):
+        if instruction.name.startswith(("vl", "vso")) and self.pick(True, False):  # an ordered store may repeat one
             self._make_even_offsets(size)
         else:
             self._make_offsets(size, reach, distinct=instruction.name.startswith("vs"))
