@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from oclfpga.backend.kernel_info import ArgumentInfo
+from oclfpga.backend.kernel_info import ArgumentInfo, Known
 from oclfpga.backend.protocol import WORD, max_allocation
 from oclfpga.frontend.image_constants import CONSTANTS
 from oclfpga.hw.soc import Soc
-
-Known = tuple[tuple[int, int, int], ...]  # of images and samplers: a parameter's number, a word's, and its value
 
 
 class Description(NamedTuple):

@@ -11,6 +11,8 @@ work-items keep across barriers, aligned likewise. `__local` variables start at 
 from dataclasses import dataclass, field
 from enum import Enum
 
+Known = tuple[tuple[int, int, int], ...]  # of images and samplers: a parameter's number, a word's, and its value
+
 
 @dataclass(frozen=True)
 class ArgumentInfo:
@@ -80,6 +82,15 @@ class KernelInfo:
     scalar_regions: tuple[ScalarRegion, ...] = ()
     remarks: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False)  # each `Slow`'s `file:line`s
     uneven_groups: bool = False  # the local size need not divide the range
+
+
+@dataclass(frozen=True)
+class Specialisation:
+    """A kernel, with what one launch tells of it that is worth compiling it again for."""
+
+    kernel: str
+    known: Known
+    group_size: tuple[int, int, int] | None
 
 
 @dataclass(frozen=True)

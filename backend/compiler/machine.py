@@ -29,7 +29,7 @@ class Machine:
     vector_registers: int = 29
     vector_latency: int = 8
     dense_access_cycles: int = 9
-    indexed_access_cycles: int = 42
+    gather_latency: int = 42
     vote_cycles: int = 14  # until the core learns whether a mask has any work-item
 
     @staticmethod

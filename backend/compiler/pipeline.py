@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
-from oclfpga.backend.images import Known
-from oclfpga.backend.kernel_info import DeviceCode
+from oclfpga.backend.kernel_info import DeviceCode, Specialisation
 from oclfpga.backend.source_lines import SourceText
 from oclfpga.frontend import tree
 from oclfpga.frontend.check.linker import refuse
@@ -24,7 +24,7 @@ from .parts import divide
 from .safety import alignment
 from .safety.checks import Instrumenter
 from .settings import Settings
-from .workgroup import collectives, entry, lanes, loops, private, regions, returns, state
+from .workgroup import collectives, entry, lanes, loops, one_block, private, regions, returns, state
 from .workgroup.findings import findings
 from .workgroup.kernel import KernelBuild
 from .workgroup.summary import summarise
@@ -53,7 +53,7 @@ def passes(settings: Settings, machine: Machine) -> tuple[ProgramPasses, KernelP
         "split": regions.split_at_barriers,
         "carry": state.carry_values,
         **({"blocks": loops.choose_blocks} if settings.optimise else {}),
-        **({"lanes": lanes.use_lanes} if settings.may_use_lanes(machine) else {}),
+        **({"lanes": lanes.use_lanes, "unite": one_block.run_as_one_block} if settings.may_use_lanes(machine) else {}),
         "loops": loops.loop_over_work_items,
         "returns": returns.end_empty_groups,
         "totals": collectives.start_and_end_collectives,
@@ -71,16 +71,15 @@ class Lowered:
         options: Options,
         machine: Machine,
         watcher: Watcher | None = None,
-        only: tuple[str, Known] | None = None,
+        only: Specialisation | None = None,
     ) -> None:
-        """`only` names the one kernel that is wanted, with what is known of its images and samplers."""
+        """`only` is the one kernel that is wanted, if no other is."""
         self.settings, self.machine = Settings.of(options), machine
         self.lowering = Lowering(self.settings.check, unit.asks_for_spaces)
         self.kernels = {function.name: function for function in unit.functions if function.is_kernel and function.body}
-        self.known: Known = ()
+        self.known = only.known if only else ()
         if only:
-            wanted, self.known = only
-            self.kernels = {name: kernel for name, kernel in self.kernels.items() if name == wanted}
+            self.kernels = {name: _for_launch(each, only) for name, each in self.kernels.items() if name == only.kernel}
         self._unit, self._text, self._watcher = unit, SourceText(unit.sources), watcher
         on_program, self._on_kernel = passes(self.settings, machine)
         with self._refusing():
@@ -136,6 +135,10 @@ class Lowered:
             yield
         except Refusal as refusal:
             raise refuse(self._unit, refusal.diagnostics[0].position, str(refusal)) from None
+
+
+def _for_launch(kernel: tree.Function, only: Specialisation) -> tree.Function:
+    return replace(kernel, required_group_size=only.group_size, uneven_groups=False) if only.group_size else kernel
 
 
 def _lower(program: Lowered) -> None:

@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING
 from oclfpga.backend.compiler.machine import Machine
 from oclfpga.backend.image.binary import cached_program
 from oclfpga.backend.image.program import BuiltProgram, Image, Module, Outline, StoredSource
-from oclfpga.backend.images import Known
-from oclfpga.backend.kernel_info import DeviceCode
+from oclfpga.backend.kernel_info import DeviceCode, Specialisation
 from oclfpga.backend.platforms import FirmwarePlatform, hardware_of
 from oclfpga.backend.protocol import has_full_profile
 from oclfpga.backend.toolchain.process import ToolchainError
@@ -91,15 +90,15 @@ def build_parts(
 
 
 def specialise(
-    sources: tuple[StoredSource, ...], kernel: str, known: Known, soc: Soc, platform: FirmwarePlatform | None = None
+    sources: tuple[StoredSource, ...], wanted: Specialisation, soc: Soc, platform: FirmwarePlatform | None = None
 ) -> BuiltProgram:
-    """Builds one kernel again, for the formats of its images and the values of its samplers."""
+    """Builds one kernel again, for what a launch tells of it."""
 
     def make() -> BuiltProgram:
-        return _build_kernels(_lower_again(sources, soc, (kernel, known)), [kernel], soc, platform)
+        return _build_kernels(_lower_again(sources, soc, wanted), [wanted.kernel], soc, platform)
 
     with as_build_log():
-        return cached_program(soc, platform, ["specialised", kernel, repr(known), *_key(sources)], make)
+        return cached_program(soc, platform, ["specialised", repr(wanted), *_key(sources)], make)
 
 
 def translate(
@@ -141,7 +140,7 @@ def _lower(
     sources: Sequence[tuple[Preprocessed, Options]],
     soc: Soc,
     watcher: "Watcher | None" = None,
-    only: tuple[str, Known] | None = None,
+    only: Specialisation | None = None,
 ) -> tuple["Lowered", str]:
     from oclfpga.backend.compiler.pipeline import Lowered
     from oclfpga.frontend.check import checker, linker
@@ -152,7 +151,7 @@ def _lower(
     return lowered, "".join(unit.warnings for unit in units)
 
 
-def _lower_again(sources: Sequence[StoredSource], soc: Soc, only: tuple[str, Known] | None = None) -> "Lowered":
+def _lower_again(sources: Sequence[StoredSource], soc: Soc, only: Specialisation | None = None) -> "Lowered":
     if not sources:
         raise CompileError("error: the program binary holds no source, and only the release that made it can run it")
     # They passed once, and a warning that is newer than their binary must not fail them under -Werror.

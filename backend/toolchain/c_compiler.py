@@ -33,6 +33,8 @@ _NO_LIFETIMES = ("-Xclang", "-disable-lifetime-markers")
 LANE_FLAGS = (
     *("-march=rv32imaf_zicsr_zve32f_zvl1024b_zvqdotq0p0", "-menable-experimental-extensions", "-mrvv-vector-bits=zvl"),
     *("-fno-vectorize", "-fno-slp-vectorize", "-mno-implicit-float"),
+    # The lanes go on while the core waits to hear of a mask, so work must not move down past the branch on that.
+    *("-mllvm", "-disable-machine-sink", "-mllvm", "-instcombine-code-sinking=false"),
     "-mtune=sifive-7-series",  # an in-order core whose model, unlike Rocket's, knows vector instructions
 )
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 import weakref
 from math import prod
+from operator import mod
 from typing import TYPE_CHECKING, NamedTuple
 
 from oclfpga.backend.image.program import BuiltKernel, BuiltProgram
 from oclfpga.backend.images import TYPES, known_from
-from oclfpga.backend.kernel_info import ArgumentInfo, KernelInfo
+from oclfpga.backend.kernel_info import ArgumentInfo, KernelInfo, Specialisation
 from oclfpga.backend.protocol import MAX_GROUP_SIZE
 from oclfpga.runtime.messages import report
 from oclfpga.runtime.opencl import constants as cl
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from oclfpga.runtime.opencl.queue import Queue
 
 Sizes = tuple[int, ...]
+_LEAST_ITEMS = 1024  # of a launch that is compiled for its group size
 _SIZE_LIMIT = 1 << 32  # of the device's size_t
 _SCALAR_BYTES = {"char": 1, "short": 2, "half": 2, "int": 4, "float": 4}
 
@@ -163,12 +165,22 @@ class Kernel(Object):
             report(f"kernel {info.name} needs {needed} bytes of local memory, and the device has {available}")
             raise Error(cl.OUT_OF_RESOURCES)
         source = self.program.source or b""
-        if known := known_from(info.arguments, arguments):
-            part = executable.specialised(info.name, known, prod(global_size)) or part
+        known, group_size = known_from(info.arguments, arguments), _telling_size(info, global_size, local_size)
+        if known or group_size:
+            part = executable.specialised(Specialisation(info.name, known, group_size), prod(global_size)) or part
             code = part.kernel(info.name)
         launch = Launch(part, code, arguments, global_size, local_size, offset, source, sizes)
         scheduler.driver.expect(launch)
         return KernelWork(launch, executable, buffers).touching(reads, updates=updates)
+
+
+def _telling_size(info: KernelInfo, global_size: Sizes, local_size: Sizes | None) -> tuple[int, int, int] | None:
+    """The size of the groups, if code for it alone would gain enough. The lanes' loops over a group are short."""
+    gains = info.uses_lanes and info.observes_group and not info.required_group_size
+    if not (gains and local_size) or prod(global_size) < _LEAST_ITEMS or any(map(mod, global_size, local_size)):
+        return None
+    x, y, z = (*local_size, 1, 1)[:3]
+    return x, y, z
 
 
 def _check_range(info: KernelInfo, global_size: Sizes, local_size: Sizes | None, offset: Sizes | None) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from oclfpga.backend.image.program import BuiltProgram, Module, Outline
-from oclfpga.backend.images import Known
+from oclfpga.backend.kernel_info import Specialisation
 from oclfpga.runtime.messages import SOURCE_NAME, report
 from oclfpga.runtime.opencl import constants as cl
 from oclfpga.runtime.opencl.context import Context
@@ -62,7 +62,7 @@ class Executable:
     def __init__(self, driver: Driver, device: Device, result: BuiltProgram | Outline) -> None:
         self._driver, self._device, self._result = driver, device, result
         self._code: dict[tuple[str, ...], BuiltProgram] = {}  # of the parts that have been compiled
-        self._specialised: dict[tuple[str, Known], BuiltProgram | None] = {}
+        self._specialised: dict[Specialisation, BuiltProgram | None] = {}
         if isinstance(result, BuiltProgram):
             self._code[tuple(kernel.info.name for kernel in result.kernels)] = result
         parts = result.parts if isinstance(result, Outline) else self._code
@@ -75,24 +75,24 @@ class Executable:
             self._compile(self._result, part)
         return self._code[part]
 
-    def specialised(self, kernel: str, known: Known, work_items: int) -> BuiltProgram | None:
-        """Gives a kernel's code for these image formats and samplers alone, or None if the general code is to run."""
+    def specialised(self, wanted: Specialisation, work_items: int) -> BuiltProgram | None:
+        """Gives a kernel's code for such launches alone, or None if the general code is to run."""
         from oclfpga.backend.image.build import specialise
         from oclfpga.frontend.diagnostics import CompileError
 
-        device, key = self._device, (kernel, known)
+        device = self._device
         if device.checks or (device.kind == "emu" and work_items < _LEAST_EMULATED_ITEMS):
             return None
         if variable_bytes(self._result):  # other code would have another copy of them
             return None
-        if key not in self._specialised and len(self._specialised) < _MOST_SPECIALISED:
+        if wanted not in self._specialised and len(self._specialised) < _MOST_SPECIALISED:
             try:
-                code = specialise(self._result.sources, kernel, known, device.soc, device.runs_on)
+                code = specialise(self._result.sources, wanted, device.soc, device.runs_on)
             except CompileError as error:  # such as on a machine that has a binary and no C compiler
-                report(f"kernel {kernel} runs its slower code for any image format: {error}")
+                report(f"kernel {wanted.kernel} runs its slower code for any launch: {error}")
                 code = None
-            self._specialised.setdefault(key, code)  # another thread may have been first
-        return self._specialised.get(key)
+            self._specialised.setdefault(wanted, code)  # another thread may have been first
+        return self._specialised.get(wanted)
 
     def _compile(self, outline: Outline, wanted: tuple[str, ...]) -> None:
         """Compiles the wanted part.

@@ -54,6 +54,8 @@ def wait(expr: ir.Expr, machine: Machine) -> int:
 
 def latency(expr: ir.Expr, machine: Machine) -> int:
     """The cycles from the start of a vector instruction until another can use its result. Anything else has none."""
+    if isinstance(expr, ir.Operation) and isinstance(expr.op, Intrinsic) and expr.op.cost is Cost.INDEXED:
+        return machine.gather_latency
     busy = on_lanes(expr.op, machine).get(Unit.LANES, 0) if isinstance(expr, ir.Operation) else 0
     return busy and max(busy, machine.vector_latency)
 
@@ -68,7 +70,7 @@ def on_lanes(op: Op | Intrinsic | ir.Function, machine: Machine) -> dict[Unit, i
         case Intrinsic(cost=Cost.STRIDED):
             return {Unit.LANES: ir.VECTOR_ITEMS // machine.lanes, Unit.MEMORY: ir.VECTOR_ITEMS}
         case Intrinsic(cost=Cost.INDEXED):
-            return {Unit.LANES: machine.indexed_access_cycles}
+            return {Unit.LANES: 2 * ir.VECTOR_ITEMS // machine.lanes, Unit.MEMORY: ir.VECTOR_ITEMS}
     return {}
 
 

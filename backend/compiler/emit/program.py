@@ -48,6 +48,7 @@ def device_code(kernels: list[CompiledKernel], settings: Settings, text: SourceT
             {
                 "info": info,
                 "in_columns": kernel.in_columns,
+                "is_narrow": bool(info.required_group_size and info.required_group_size[0] < ir.VECTOR_ITEMS),
                 "fields": [declaration(field.type.target, field.name) for field in kernel.fields],
                 "quoted_name": quoted(info.name),
                 "regions": [

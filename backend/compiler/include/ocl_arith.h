@@ -155,24 +155,26 @@ OCL_INLINE void ocl_move_on(ocl_place *at, unsigned number)
         ocl_move_to(at, number);
 }
 
-/* The same two for tiles that are numbered down one column and up the next, which starts with rows that are cached. */
-static __attribute__((noinline, unused)) void ocl_move_to_in_columns(ocl_place *at, unsigned number)
+/* The same two for tiles that are numbered down one column and up the next, which starts with rows that are cached.
+ * Narrow tiles go two abreast if they can, which halves the passes over those rows. */
+static __attribute__((noinline, unused)) void ocl_move_to_in_columns(ocl_place *at, unsigned number, int is_narrow)
 {
     const uint32_t *groups = at->range->num_groups;
-    unsigned column = number / groups[1], step = number - column * groups[1];
-    unsigned plane = column < groups[0] ? 0 : column / groups[0], across = column - plane * groups[0];
-    ocl_move_along(at, 0, across);
+    unsigned is_paired = is_narrow && groups[0] % 2 == 0, columns = groups[0] >> is_paired;
+    unsigned column = (number >> is_paired) / groups[1], step = (number >> is_paired) - column * groups[1];
+    unsigned plane = column < columns ? 0 : column / columns, across = column - plane * columns;
+    ocl_move_along(at, 0, across << is_paired | (number & is_paired));
     ocl_move_along(at, 1, across % 2 ? groups[1] - 1 - step : step);
     ocl_move_along(at, 2, plane);
 }
 
-OCL_INLINE void ocl_move_on_in_columns(ocl_place *at, unsigned number)
+OCL_INLINE void ocl_move_on_in_columns(ocl_place *at, unsigned number, int is_narrow)
 {
     unsigned row = at->id[1] + (at->id[0] % 2 ? -1 : 1);
-    if (row < at->range->num_groups[1])
+    if (!is_narrow && row < at->range->num_groups[1])
         ocl_move_along(at, 1, row);
     else
-        ocl_move_to_in_columns(at, number);
+        ocl_move_to_in_columns(at, number, is_narrow);
 }
 
 #endif

@@ -133,5 +133,10 @@ OCL_DOT_PRODUCT(unsigned, )
 #define ocl_vstore_indexed_16(mask, p, offsets, v, n) __riscv_vsuxei32(mask, p, offsets, OCL_TO_U16(v), n)
 #define ocl_vstore_indexed_8(mask, p, offsets, v, n) __riscv_vsuxei32(mask, p, offsets, OCL_TO_U8(v), n)
 
+/* This is vamoaddei32.v, from a draft that clang no longer knows. */
+#define ocl_vadd_to_local(mask, p, offsets, v, n)                                                      \
+    __asm__ volatile("vsetvli zero, %0, e32, m1, ta, ma\n.insn r 0x2f, 6, 0, %1, %2, %3"               \
+                     : : "r"(n), "vr"(v), "r"(p), "vr"(offsets), "vm"(mask) : "memory", "vl", "vtype")
+
 #endif
 #endif

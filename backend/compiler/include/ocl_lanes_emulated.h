@@ -149,4 +149,13 @@ OCL_IN_EVERY_FORM(OCL_STORE, 8, uint8_t)
 OCL_IN_EVERY_FORM(OCL_STORE, 16, uint16_t)
 OCL_IN_EVERY_FORM(OCL_STORE, 32, unsigned)
 
+/* The lanes fault at a sum for external memory, as this does at address 0. */
+OCL_INLINE void ocl_vadd_to_local(ocl_mask mask, void *p, ocl_uints offsets, ocl_vector v, unsigned n)
+{
+    OCL_EACH_ELEMENT(if (mask.at[i].u) {
+        int address = (unsigned)p + offsets.at[i].u;
+        *(unsigned *)(address < 0 ? 0 : address) += v.at[i].u;
+    });
+}
+
 #endif

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from oclfpga.backend.images import Known
+from oclfpga.backend.kernel_info import Known
 from oclfpga.frontend import tree
 from oclfpga.frontend.diagnostics import Position
 

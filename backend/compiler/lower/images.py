@@ -4,7 +4,8 @@ Neither can be assigned, so what is known of one at a call holds throughout the 
 once for each choice of known formats and samplers, and is small by the time that inlining weighs it.
 """
 
-from oclfpga.backend.images import Description, Known
+from oclfpga.backend.images import Description
+from oclfpga.backend.kernel_info import Known
 from oclfpga.backend.library.images import FIELD_PREFIX, IS_CHECKED, MISUSE, SAMPLER_BITS
 from oclfpga.frontend import tree
 from oclfpga.frontend.types import INT, UINT, Image, Opaque

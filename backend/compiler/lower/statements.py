@@ -3,7 +3,7 @@
 A vector is passed as its components. A struct is passed, and returned, through an address.
 """
 
-from oclfpga.backend.images import Known
+from oclfpga.backend.kernel_info import Known
 from oclfpga.frontend import tree, types
 from oclfpga.frontend.types import Space
 

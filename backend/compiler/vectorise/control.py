@@ -2,11 +2,11 @@
 
 from itertools import takewhile
 
-from oclfpga.frontend.types import BOOL
+from oclfpga.frontend.types import BOOL, Space
 
 from .. import ir
 from ..ir import Body, Expr, Stmt, build
-from ..ir.operations import LOADS, Op
+from ..ir.operations import LOADS, AtomicOp, Op
 from ..ir.rewrite import copy_statement
 from ..ir.tally import tally
 from ..optimise.prune import remove_unreachable, remove_unused
@@ -69,6 +69,7 @@ class _Control:
     def _block(self, body: Body, ends_with_someone: Stmt | None = None) -> Body:
         values = self.values
         outer, values.out = values.out, []
+        values.offsets.forget()
         at = 0
         while at < len(body):
             statement = body[at]
@@ -82,6 +83,7 @@ class _Control:
                 self._rarely(body[start:at])
         if ends_with_someone and self.may_be_empty:
             self._skip_if_empty(ends_with_someone)
+        values.offsets.forget()
         inner, values.out = values.out, outer
         return inner
 
@@ -145,6 +147,9 @@ class _Control:
                 self._assign(statement, statement.var, values.value(statement.value, mask))
             case ir.Store():
                 self._store(statement, mask)
+            case ir.Atomic(op=AtomicOp.ADD, results=()) if build.space(statement.address) is Space.LOCAL:
+                start, offsets = values.scattered(statement.address, mask)
+                values.emit(instructions.add_to_local(mask, start, offsets, values.wide(statement.values[0], mask)))
             case ir.Call() | ir.Atomic():
                 for var, value in zip(statement.assigned, values.one_by_one(statement, mask), strict=True):
                     self._assign(statement, var, value)
@@ -156,6 +161,7 @@ class _Control:
                 self.in_loop, self.is_empty = was_in_loop, False
             case _:
                 values.emit(copy_statement(statement))
+        values.offsets.follow(statement)
         for each in values.hopes.follow(statement):
             values.emit(each)
 
@@ -215,6 +221,7 @@ class _Control:
         """The work-items that wait at a label join the active ones."""
         values = self.values
         values.out.append(label)
+        values.offsets.forget()
         if label in self.waiting_at:
             waiting = self.waiting_at[label]
             arriving = NONE if self.is_empty and label not in self.jumped_to else self.active

@@ -52,7 +52,7 @@ class Divergence:
         while self._analyse():
             pass
         for statement in ir.walk(self.body):
-            if isinstance(statement, ir.Exit) and self.waiting[statement]:
+            if isinstance(statement, ir.Exit | ir.Barrier) and self.waiting[statement]:
                 raise Unsuited("work-items may part on their way to a barrier", statement.position)
 
     def stride(self, expr: Expr) -> int | None:

@@ -149,6 +149,11 @@ def store(mask: Expr, start: Expr, value: Expr, apart: Expr | None = None) -> St
     return ir.Call(intrinsic, (mask, start, *filter(None, [apart]), value, COUNT))
 
 
+def add_to_local(mask: Expr, start: Expr, offsets: Expr, value: Expr) -> Stmt:
+    """Adds to words of the scratchpad. Unlike a load and a store, it counts every work-item where several share one."""
+    return ir.Call(_intrinsic("add_to_local", Cost.INDEXED, Effect.WRITES), (mask, start, offsets, value, COUNT))
+
+
 def _form(apart: Expr | None) -> str:
     return "" if apart is None else "_indexed" if is_wide(apart) else "_strided"
 

@@ -1,7 +1,6 @@
 """Expressions on the lanes. One that is uniform comes out as it went in, and one that varies comes out wide."""
 
-from collections.abc import Iterable, Iterator
-from math import gcd
+from collections.abc import Callable
 
 from oclfpga.frontend.types import INT, UINT
 
@@ -10,6 +9,7 @@ from ..analysis import strides
 from ..analysis.pitches import Pitches
 from ..analysis.ranges import Ranges
 from ..ir import Body, Expr, Stmt, build, intrinsics
+from ..ir.intrinsics import Intrinsic
 from ..ir.naming import name_for
 from ..ir.operations import DIVISIONS, LOGICAL, Op
 from ..ir.patterns import as_distance, as_extreme, is_same
@@ -19,6 +19,7 @@ from . import arithmetic, instructions, one_by_one, sequences
 from .divergence import Divergence, Unsuited, alternatives
 from .hopes import Hopes
 from .instructions import ALL, MASK, NUMBERS, UINTS, is_wide, operation, reinterpret, spread, wide_type
+from .offsets import Offsets
 
 
 class Values:
@@ -26,6 +27,7 @@ class Values:
         self.stride, self._strides = divergence.stride, divergence.strides
         self.pitches = Pitches(divergence.body, divergence.stride, {var for _, var in divergence.merges})
         self.hopes = Hopes(divergence)
+        self.offsets = Offsets(divergence.stride)
         self._ranges = Ranges(divergence.body)
         self.out: Body = []  # where statements go
         self.statement = Stmt()  # the one being translated
@@ -112,8 +114,20 @@ class Values:
         if step := self.pitches.of(address):
             is_contiguous = build.integer(step) == build.target(address).size
             return self.first(address, mask), None if is_contiguous else build.cast(self.first(step, mask), INT)
-        start, offsets = self._offsets(address, mask)
-        return build.cast(start, address.type), offsets
+        return self.scattered(address, mask)
+
+    def scattered(self, address: Expr, mask: Expr) -> tuple[Expr, Expr]:
+        """A scalar address, and each work-item's bytes from there."""
+        start, offsets = self.offsets.split(address)
+        return build.cast(self.first(start, mask), address.type), self._loads_first(self.wide(offsets, mask))
+
+    def _loads_first(self, offsets: Expr) -> Expr:
+        """Starts the loads that a gather waits for before the statement's others, which then fill the wait."""
+        if instructions.is_load(offsets):
+            return self.share(offsets, "indices")
+        if not (isinstance(offsets, ir.Operation) and isinstance(offsets.op, Intrinsic) and offsets.loads):
+            return offsets
+        return build.rebuild(offsets, tuple(map(self._loads_first, offsets.args)))
 
     def _load(self, address: Expr, mask: Expr) -> Expr:
         if self.pitches.of(address) or not (hope := self.hopes.place(address)):
@@ -122,13 +136,16 @@ class Values:
         apart = None if stride == build.target(address).size else build.const(INT, stride)
         evenly = instructions.load(mask, start, apart)
         result = ir.Var(evenly.type, name_for(build.load(address)))
-        outer, self.out = self.out, []
-        self.emit(ir.Set(result, instructions.load(mask, *self.place(address, mask))))
-        gather, self.out = self.out, []
-        self.emit(ir.Set(result, evenly))
-        usual, self.out = self.out, outer
-        self.emit(ir.If(build.opposite(is_even), gather, usual, rare=True))
+        gather = self._apart(result, lambda: instructions.load(mask, *self.place(address, mask)))
+        self.emit(ir.If(build.opposite(is_even), gather, self._apart(result, lambda: evenly), rare=True))
         return result
+
+    def _apart(self, result: ir.Var, translate: Callable[[], Expr]) -> Body:
+        """Gives the statements that work out a value and assign it, in place of emitting them."""
+        outer, self.out = self.out, []
+        self.emit(ir.Set(result, translate()))
+        inner, self.out = self.out, outer
+        return inner
 
     def one_by_one(self, statement: Stmt, mask: Expr) -> list[ir.Var]:
         """Has the scalar core run a statement for each work-item in turn. Gives what it assigns, wide."""
@@ -175,31 +192,9 @@ class Values:
         """The lanes have no 64-bit numbers, but the two ends of a vector nearly always speak for all of it."""
         result = ir.Var(MASK, "is_within")
         self.emit(ir.Set(result, spread(bound)))
-        outer, self.out = self.out, []
-        self.emit(ir.Set(result, self.one_by_one(ir.Set(ir.Var(bound.type, "result"), bound), mask)[0]))
-        each, self.out = self.out, outer
+        each = self._apart(result, lambda: self.one_by_one(ir.Set(ir.Var(bound.type, "result"), bound), mask)[0])
         self.emit(ir.If(build.opposite(self._strides.holds(bound)), each, rare=True))
         return result
-
-    def _terms(self, expr: Expr, factor: int = 1) -> Iterator[tuple[Expr, int]]:
-        """Writes an address or a word as a sum of multiples, so that what is uniform of it stays out of the lanes."""
-        is_words = all(each.type.size == ir.WORD_BYTES and not each.type.is_float for each in (expr, *expr.args))
-        if not (is_words and isinstance(expr, ir.Operation) and self.stride(expr) is None):
-            yield expr, factor
-        elif factors := strides.linear_factors(expr):
-            for operand, its_factor in zip(expr.args, factors, strict=True):
-                yield from self._terms(operand, factor * its_factor) if its_factor else ()
-        else:
-            yield expr, factor
-
-    def _offsets(self, address: Expr, mask: Expr) -> tuple[Expr, Expr]:
-        """Splits an address into a uniform start, and each work-item's bytes from there."""
-        terms = [(build.cast(term, UINT), factor) for term, factor in self._terms(address)]
-        uniform = [(term, factor) for term, factor in terms if self.stride(term) == 0]
-        varying = [(term, factor) for term, factor in terms if self.stride(term) != 0]
-        unit = gcd(*(factor for _, factor in varying))
-        offsets = build.scale(_sum((term, factor // unit) for term, factor in varying), unit)
-        return self.first(_sum(uniform), mask), self.wide(offsets, mask)
 
     def _select(self, expr: Expr, mask: Expr) -> Expr:
         condition, then, otherwise = expr.args
@@ -256,10 +251,3 @@ def _is_not_negative(test: Expr, bound: Expr) -> bool:
         and is_same(test.args[0], value)
         and build.integer(test.args[1]) == 0
     )
-
-
-def _sum(terms: Iterable[tuple[Expr, int]]) -> Expr:
-    total: Expr = build.const(UINT, 0)
-    for term, factor in terms:
-        total = build.binary(Op.ADD if factor > 0 else Op.SUBTRACT, total, build.scale(term, abs(factor)))
-    return total

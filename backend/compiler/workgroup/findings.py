@@ -6,9 +6,8 @@ from .kernel import KernelBuild
 
 
 def findings(after: str, kernel: KernelBuild) -> list[str]:
-    return {"strides": _strides, "carry": _carried, "blocks": _blocks, "lanes": _blocks}.get(after, lambda _: [])(
-        kernel
-    )
+    finders = {"strides": _strides, "carry": _carried, "blocks": _blocks, "lanes": _blocks, "unite": _blocks}
+    return finders[after](kernel) if after in finders else []
 
 
 def _strides(kernel: KernelBuild) -> list[str]:

@@ -25,6 +25,7 @@ Lane = tuple[int, ...]
 
 UNROLLED_WEIGHT = 200
 VECTORS_IN_TURN = 4  # enough to hide the lanes' latency, and few enough to leave registers
+CALLS_IN_TURN = 8  # a store on the lanes is one, and the values of more would not fit beside a tall block's own
 
 
 class Interleaver:
@@ -41,6 +42,7 @@ class Interleaver:
         self.resume = ir.Var(UINT, "resume")
         self.diverged = ir.Label("diverged")
         self.entries: dict[Stmt, Body] = {}  # each is numbered by its place, from 1
+        self.may_leave = False
         self._shape = plan.strides.of
         self._assigned = ir.assigned(plan.body)
         self._copies: dict[tuple[ir.Var, Lane], ir.Var] = {}
@@ -189,12 +191,14 @@ class Interleaver:
         self._out += stores
 
     def _call(self, call: ir.Call | ir.Atomic) -> None:
-        """Writes a call or atomic for each lane, after all the lanes' loads of its arguments."""
-        calls = []
-        for lane in self._lanes(self.plan.strides.varying):
-            operand, result = partial(self._loaded, lane=lane), partial(self._variable, lane=lane)
-            calls.append(copy_statement(call, operand, result=result))
-        self._out += calls
+        """Writes a call or atomic for each lane, after its neighbours' loads of their arguments."""
+        lanes = self._lanes(self.plan.strides.varying)
+        for some in (lanes[at : at + CALLS_IN_TURN] for at in range(0, len(lanes), CALLS_IN_TURN)):
+            calls = []
+            for lane in some:
+                operand, result = partial(self._loaded, lane=lane), partial(self._variable, lane=lane)
+                calls.append(copy_statement(call, operand, result=result))
+            self._out += calls
 
     def _loaded(self, expr: Expr, lane: Lane) -> Expr:
         value = self._value(expr, lane, prod(self.block))
@@ -284,6 +288,7 @@ class Interleaver:
 
     def _leave(self, statement: Stmt) -> Body:
         """Leaves lock step just before this statement, for the copy of the region that runs one work-item at a time."""
+        self.may_leave = True
         if self._restartable:
             return [ir.Goto(self.diverged)]
         live = self.plan.liveness.variables_at(statement)

@@ -140,6 +140,12 @@ class KernelBuild:
         """The size of every one of its groups, if that is known."""
         return None if self.source.uneven_groups else self.source.required_group_size
 
+    @property
+    def lane_gain(self) -> float:
+        """How many times as fast the lanes make all its regions together."""
+        with_lanes = sum(region.scalar_cycles / region.lane_gain for region in self.regions)
+        return sum(region.scalar_cycles for region in self.regions) / with_lanes if with_lanes else 1.0
+
     @cached_property
     def constraints(self) -> Constraints:
         used = ir.mentioned(self.body)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir import build
+from ..optimise.bounds import load_bounds_once
 from ..optimise.halves import in_halves
 from ..safety.alignment import trust_arguments
 from ..vectorise import instructions
@@ -62,10 +63,17 @@ class _Copies(NamedTuple):
     guesses_pay: bool = True
 
 
-def _vector_copies(kernel: KernelBuild, scalar: ir.Body) -> _Copies:
-    aligned, trace = in_halves(scalar), kernel.settings.trace
+def ready_for_lanes(kernel: KernelBuild, scalar: ir.Body) -> tuple[ir.Body, ir.Expr]:
+    """Gives a copy that suits the lanes better, and the test of the arguments' alignment that it relies on."""
+    aligned = in_halves(scalar)
     is_aligned = trust_arguments(aligned, kernel.alignments)
+    load_bounds_once(aligned)
     ready_bytes(aligned, kernel.alignments, kernel.machine)
+    return aligned, is_aligned
+
+
+def _vector_copies(kernel: KernelBuild, scalar: ir.Body) -> _Copies:
+    (aligned, is_aligned), trace = ready_for_lanes(kernel, scalar), kernel.settings.trace
     if_misaligned = None if is_aligned is build.TRUE else whole_region(scalar)
     guessing = vectorise(aligned, True, trace)
     body = [*retry_unless(is_aligned), *guessing]

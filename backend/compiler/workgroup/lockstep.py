@@ -21,14 +21,18 @@ LONGEST_DETOUR = 40  # operations that are repeated for each lane, sooner than r
 class Plan:
     """The shapes of a region's values in lock step, and the branches that each lane takes alone."""
 
-    def __init__(self, body: Body, steps: tuple[int, ...]) -> None:
-        """`steps` has the difference between neighbouring lanes' ids, in each dimension of the block."""
+    def __init__(self, body: Body, steps: tuple[int, ...], must_last: bool = False) -> None:
+        """`steps` has the difference between neighbouring lanes' ids, in each dimension of the block.
+
+        If lock step must last, nothing is guessed, and even a bound is a detour.
+        """
         self.body = body
+        self._needs_detour = self.may_diverge if must_last else self.is_erratic
         self.flow = Flow(body)
         seeds: dict[Expr, strides.Shape] = {
             LOCAL_ID[axis]: tuple(step * (at == axis) for at in range(len(steps))) for axis, step in enumerate(steps)
         }
-        self.strides = strides.Strides({**seeds, LANE: seeds[LOCAL_ID[0]]}, speculates=True)
+        self.strides = strides.Strides({**seeds, LANE: seeds[LOCAL_ID[0]]}, speculates=not must_last)
         # A detour is a run of statements that each lane does alone. By its first statement.
         self.detours: dict[Stmt, Body] = {}
         self._jumps = Counter(label for statement in self.flow.statements for label in statement.targets)
@@ -83,7 +87,7 @@ class Plan:
         at = 0
         while at < len(body):
             statement = body[at]
-            run = self._closed_run(body, at) if self.is_erratic(statement) else None
+            run = self._closed_run(body, at) if self._needs_detour(statement) else None
             if run:
                 self.detours[statement] = run
             else:
@@ -101,7 +105,7 @@ class Plan:
                 if isinstance(statement, ir.Label):
                     open_jumps[statement] -= self._jumps[statement]
                 weight += sum(max(operand.weight, 1) for operand in statement.operands)
-                if weight > LONGEST_DETOUR or isinstance(statement, ir.Exit):
+                if weight > LONGEST_DETOUR or isinstance(statement, ir.Exit | ir.Barrier):
                     return None
             if not any(open_jumps.values()):
                 return body[start : end + 1]

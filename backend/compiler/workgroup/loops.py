@@ -18,7 +18,7 @@ from ..safety.alignment import trust_arguments
 from ..vectorise.branches import keep_branches
 from ..vectorise.guesses import or_else, retrying_at
 from . import blocks
-from .blocks import HEAVIEST_REGION, Choice
+from .blocks import HEAVIEST_REGION, SHORT_COLUMN, Choice
 from .interleave import Interleaver
 from .kernel import KernelBuild, Region
 from .remarks import remarks
@@ -47,6 +47,7 @@ def loop_over_work_items(kernel: KernelBuild) -> None:
         }
         body = _once(region.body, following) if region.for_group else _for_each_work_item(kernel, region, following)
         body = clone(body, for_each_lane) if for_each_lane else body
+        replace(body, lambda each: [] if isinstance(each, ir.Barrier) else [each])  # of a group that is one block
         remove_unreachable(body)
         keep_branches(body)
         region.body, region.results = kernel.inputs.define(ir.mentioned(body)) + body, [following]
@@ -140,6 +141,8 @@ def _row_of_blocks(kernel: KernelBuild, region: Region, corner: list[ir.Var], vo
     is_column = choice.block[0] == 1  # of vectors, which may be cut short
     corners: dict[Expr, Expr] = dict(zip(LOCAL_ID, corner, strict=True))
     hiding, first = _afresh({id: corners[id] for id in (LOCAL_ID if is_column else LOCAL_ID[1:])}, choice.width)
+    if choice.is_whole_group:
+        hiding, first = [], dict.fromkeys(LOCAL_ID, ZERO)
     interleaver = Interleaver(choice.plan, choice.block, kernel.fixed, {LANE: ZERO, **corners, **first}, place)
     alone, edge, row_done = ir.Label("alone"), ir.Label("edge"), ir.Label("row_done")
     x, width = corner[0], choice.items[0]
@@ -151,6 +154,10 @@ def _row_of_blocks(kernel: KernelBuild, region: Region, corner: list[ir.Var], vo
     whole = build.select(is_usual, whole, ZERO)
     leaves_none = choice.fills_group and is_usual is build.TRUE
     end = ir.Var(UINT, "whole_blocks_end")
+    starts, in_short_columns = [*corner], []
+    if choice.has_short_columns and not leaves_none:
+        starts[1] = ir.Var(UINT, "first_row")
+        in_short_columns = _short_columns(kernel, choice, starts, vote)
 
     if region.careful and not (interleaver.entries or region.guesses_pay):
         alone_body = region.careful
@@ -162,8 +169,8 @@ def _row_of_blocks(kernel: KernelBuild, region: Region, corner: list[ir.Var], vo
     for loop in ir.walk(single):
         if isinstance(loop, ir.Loop):
             loop.unroll = 1  # it would cost more time to compile than it saves
-    for (id, start, side, extent), stride in zip(axes, (choice.width, 1), strict=False):
-        single = _count(id, start, build.minimum(build.add(start, side), extent), stride, single)
+    for (id, start, side, extent), first_alone, stride in zip(axes, starts, (choice.width, 1), strict=False):
+        single = _count(id, first_alone, build.minimum(build.add(start, side), extent), stride, single)
     in_lock_step: Body = [
         ir.If(build.binary(Op.AT_LEAST, x, end), [ir.Goto(row_done if leaves_none else alone)]),
         *tally("blocks", kernel.settings.trace),
@@ -172,21 +179,56 @@ def _row_of_blocks(kernel: KernelBuild, region: Region, corner: list[ir.Var], vo
         *vote.counted(retrying_at(interleaver.body, interleaver.diverged)),
         step,
     ]
+
+    def from_the_top() -> Body:
+        return [ir.Set(starts[1], corner[1])] if in_short_columns else []
+
     row: Body = [
         *([ir.Set(interleaver.resume, ZERO)] if interleaver.entries else []),
         ir.Comment(f"{prod(choice.block)} {'vectors' if choice.width > 1 else 'work-items'} in lock step"),
         ir.Loop(in_lock_step, unroll=1),
         alone,
         ir.If(build.binary(Op.AT_LEAST, x, EXTENT[0]), [ir.Goto(row_done)]),
+        *from_the_top(),
+        *in_short_columns,
         ir.Goto(edge),
         interleaver.diverged,
+        *from_the_top(),
         *tally("diverged", kernel.settings.trace),
         edge,
         ir.Comment("One at a time: at the group's edge, or from where the work-items disagreed"),
-        *single,
+        *([ir.If(build.binary(Op.LESS, starts[1], EXTENT[1]), single)] if in_short_columns else single),
         copy_statement(step),
     ]
     return [*([] if is_column else hiding), ir.Set(end, whole), ir.Set(x, ZERO), ir.Loop(row, unroll=1), row_done]
+
+
+def _short_columns(kernel: KernelBuild, choice: Choice, corner: list[ir.Var], vote: "_Vote") -> Body:
+    """Runs the group's last rows a few at a time, and moves `corner` down to the first that is left."""
+    assert choice.plan
+    hiding, first = _afresh(dict(zip(LOCAL_ID, corner, strict=True)), choice.width)
+    short = Interleaver(choice.plan, (1, SHORT_COLUMN), kernel.fixed, {LANE: ZERO, **first}, [ZERO, ZERO])
+    if short.entries:  # only the tall block's work-items can go on alone from the middle
+        return []
+    x, y, _ = corner
+    left = build.binary(Op.SUBTRACT, EXTENT[1], y)
+    suits = build.logical(
+        Op.BOTH,
+        build.binary(Op.AT_LEAST, left, build.const(UINT, SHORT_COLUMN)),
+        build.binary(Op.LESS, left, build.const(UINT, choice.block[1])),
+        trust_arguments(short.body, kernel.alignments),
+    )
+    column: Body = [
+        ir.If(build.opposite(suits), [ir.Goto(short.diverged)]),
+        *hiding,
+        *_start_vector(kernel, x, choice.width),
+        *vote.counted(retrying_at(short.body, short.diverged)),
+        ir.Set(y, build.add(y, SHORT_COLUMN)),
+    ]
+    for loop in ir.walk(column):
+        if isinstance(loop, ir.Loop):
+            loop.unroll = 1
+    return [ir.Comment(f"{SHORT_COLUMN} vectors in lock step"), ir.Loop(column, unroll=1), short.diverged]
 
 
 def _resumable(body: Body, interleaver: Interleaver) -> Body:

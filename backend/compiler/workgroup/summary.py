@@ -42,14 +42,15 @@ def summarise(kernel: KernelBuild) -> CompiledKernel:
         check_grain=checks.grain(body) if kernel.settings.check else 0,
         may_spin=listens and (ir.weight(body) > HEAVIEST_REGION or may_wait(body)),
         uses_lanes=widest.width > 1,
-        lane_gain=_lane_gain(kernel),
+        lane_gain=round(kernel.lane_gain, 1),
         uneven_groups=source.uneven_groups,
         scalar_regions=_scalar_regions(kernel) if kernel.may_use_lanes else (),
         remarks=kernel.remarks,
     )
     # A call between regions saves registers on the stack, and for that the core must wait for the lanes.
     weights = [ir.weight(region.body) for region in kernel.regions]
-    is_one_function = info.uses_lanes and len(weights) > 1 and sum(weights) <= HEAVIEST_IN_ONE_FUNCTION
+    has_barriers = len(weights) > 1 or widest.is_whole_group
+    is_one_function = info.uses_lanes and has_barriers and sum(weights) <= HEAVIEST_IN_ONE_FUNCTION
     regions = [
         RegionFunction(
             function,
@@ -59,15 +60,10 @@ def summarise(kernel: KernelBuild) -> CompiledKernel:
         )
         for each, function in zip(kernel.regions, kernel.functions(), strict=True)
     ]
-    in_columns = widest.shares_a_panel and not info.observes_group
+    in_columns = widest.shares_a_panel and (widest.is_whole_group or not info.observes_group)
     return CompiledKernel(
         info, regions, [value.address for value in kernel.group_values.values()], widest.width > 1, in_columns
     )
-
-
-def _lane_gain(kernel: KernelBuild) -> float:
-    with_lanes = sum(region.scalar_cycles / region.lane_gain for region in kernel.regions)
-    return round(sum(region.scalar_cycles for region in kernel.regions) / with_lanes, 1) if with_lanes else 1.0
 
 
 def _scalar_regions(kernel: KernelBuild) -> tuple[ScalarRegion, ...]:

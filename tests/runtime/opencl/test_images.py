@@ -179,4 +179,4 @@ def test_a_binary_gets_code_for_each_format_or_else_runs_the_general_code(monkey
     own = copied(queue, kernel, "RGBA", "UNORM_INT8")
     monkeypatch.setattr(building, "specialise", without_a_compiler)
     assert copied(queue, kernel, "BGRA", "UNORM_INT8") > 2 * own
-    assert capfd.readouterr().err == "oclfpga: kernel copy runs its slower code for any image format: no C compiler\n"
+    assert capfd.readouterr().err == "oclfpga: kernel copy runs its slower code for any launch: no C compiler\n"

@@ -191,3 +191,20 @@ KERNEL(conditions_in_a_row) { START
     if (!(f > g || as_float(a) < 1.0f) && (uint)v >= b >> 27 && (u & 1) != (v & 1)) MIX(3)
     MIX(u % 4 == 0) MIX(v % 8 != 0) MIX(u % 6 == 0) MIX((u & 63) / 5) MIX((u & 63) % 8) MIX(u / 4) MIX(u / 1) MIX((char)u / (char)2)
 END }
+
+KERNEL(indices_that_move) { START
+    global const uint *p = in + (a & 255) + n;
+    MIX(p[0]) MIX(p[7]) MIX(in[(b & 63) * n]) MIX(in[a >> 8 & 255]) MIX(in[(int)b >> 26 & 1023]) MIX(in[a >> 1 & 3])
+    a >>= 3; n += 2;
+    MIX(p[1]) MIX(in[in[b & 255] & 255])
+    uint at = 2 * (b & 31);
+    if (a & 1) at = (a & 127) + 3;
+    for (int k = 0; k < n - 18; k++) { MIX(in[at + k]) at = (a >> k & 63) + n; MIX(in[at]) }
+END }
+
+KERNEL(loaded_bounds) { START
+    for (uint k = a & 3; k < (in[i + 2] & 7); k++) MIX(in[k])
+    for (uint k = 0; k < (in[i + k] & 3); k++) MIX(k)
+    out[i] = 6;
+    for (uint k = 0; k < out[i]; k++) { MIX(k) out[i] -= a >> k & 1; }
+END }

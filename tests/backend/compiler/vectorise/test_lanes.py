@@ -81,6 +81,38 @@ def test_a_branch_may_have_nothing_left_to_do_before_a_barrier():
     assert data.tolist() == [[y + (x + 1) * (y < 3) for x in range(8)] for y in range(4)]
 
 
+@pytest.mark.parametrize("device", ["emu", "rtl"])
+def test_local_sums_count_every_work_item(device):
+    source = """kernel void k(global const uchar *data, global int *counts) {
+        local int own[75];
+        int id = get_local_id(0);
+        own[id] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = id; i < 1000; i += 75)
+            if (data[i] & 1) atomic_inc(&own[data[i] % 8]); else atomic_sub(own + 70, i);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        counts[id] = own[id]; }"""
+    queue, data = queue_on(device, **LANES), np.random.default_rng(0).integers(0, 256, 1000, np.uint8)
+    counts, answer = np.zeros(75, np.int32), np.bincount(data[data % 2 == 1] % 8, minlength=75)
+    answer[70] = -np.flatnonzero(data % 2 == 0).sum()
+    run(queue, build(queue, source).k, (75,), (75,), data, counts)
+    assert counts.tolist() == answer.tolist()
+    assert translated(source, "", Soc(**LANES)).source.count("ocl_vadd_to_local") >= 2
+
+
+@pytest.mark.parametrize("rows", [3, 4, 13, 16, 21, 31])
+def test_rows_that_a_tall_block_leaves_over(rows):
+    source = """kernel void k(global int *c, global const int *a, global const int *b, int n) {
+        int x = get_global_id(0), y = get_global_id(1), sum = 0;
+        for (int k = 0; k < n; k++) sum += a[y * n + k] * b[k * n + x];
+        c[y * n + x] += sum; }"""
+    queue, (a, b) = queue_on("emu", **LANES), np.random.default_rng(0).integers(-9, 9, (2, 40, 40), np.int32)
+    c = np.ones_like(a)
+    run(queue, build(queue, source).k, (40, rows), None, c, a, b, np.int32(40))
+    assert c.tolist() == (1 + a @ b * (np.arange(40) < rows)[:, None]).tolist()
+    assert "4 vectors in lock step" in translated(source, "", Soc(**LANES)).source
+
+
 def info(body, options=""):
     source = f"kernel void k(global float *p, int n) {{ int x = get_global_id(0), y = get_global_id(1);\n{body} }}"
     return translated(source, options, Soc(**LANES)).kernels[0]
