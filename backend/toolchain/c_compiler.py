@@ -52,7 +52,7 @@ class CCompiler(ABC):
 
     @property
     def huge_source_flags(self) -> tuple[str, ...]:
-        """Added to those when the C is huge, to bound the compiler's time and memory at a small cost in cycles."""
+        """Added to those when the C is huge, to bound the compiler's time at a small cost in cycles."""
         return ()
 
     @property
@@ -121,7 +121,7 @@ class Clang(CCompiler):
 
     @property
     def huge_source_flags(self) -> tuple[str, ...]:
-        # Scheduling a run of some thousand loads and stores, each ordered against the rest, takes gigabytes.
+        # Scheduling a run of some thousand loads and stores, each ordered against the rest, can take a minute.
         return ("-mllvm", "-misched-cluster=false", "-mllvm", "-dag-maps-huge-region=256")
 
     @property

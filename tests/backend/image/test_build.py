@@ -1,12 +1,11 @@
 """The build functions that the runtime calls."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from oclfpga.backend.firmware.sources import program_files
 from oclfpga.backend.image import build, device_build
 from oclfpga.frontend.diagnostics import CompileError
 from oclfpga.hw.soc import MIB, Soc, Target
@@ -89,19 +88,10 @@ def test_a_missing_c_compiler_is_a_build_error(tmp_path, monkeypatch):
 
 
 @pytest.mark.full
-def test_thousands_of_stores_in_a_row_build_in_little_memory(tmp_path):
-    """With its usual scheduling, clang needs several gigabytes for this."""
+def test_thousands_of_stores_in_a_row_get_the_quicker_scheduling(compiles):
+    """With its usual scheduling, clang takes half a minute over this."""
     copies = "".join(f"out[{n}] = (long16)(vload8(0, in + {n % 8}), vload8(1, in));" for n in range(270))
-    (tmp_path / "k.cl").write_text(f"kernel void k(global long *in, global long16 *out) {{ {copies} }}")
-    script = """
-import resource, sys
-from oclfpga.backend.image.build import build
-from oclfpga.hw.soc import Soc
-build(open(sys.argv[1], "rb").read(), "k.cl", "", Soc())
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
-    assert (
-        int(subprocess.check_output([sys.executable, "-c", script, tmp_path / "k.cl"], env=environment)) << 10
-        < 600 * MIB
-    )
+    build.build(f"kernel void k(global long *in, global long16 *out) {{ {copies} }}".encode(), "k.cl", "", Soc())
+    build.build(SOURCE, "k.cl", "-D VALUE=1", Soc())
+    huge, small = (device_build.compile_steps(program_files(*call), *call[1:])[0].command for call in compiles)
+    assert "-misched-cluster=false" in set(huge) - set(small)
