@@ -17,7 +17,7 @@ from .unseen import UNSEEN
 @pytest.fixture
 def ocl_queue(request):
     """On a simulator of its own, as in the tables."""
-    device, soc = request.param
+    [(device, soc)] = request.param
     require(soc.target, device)
     with closing(open_link(device, soc)) as link:
         yield queue_on(link, "rtl")

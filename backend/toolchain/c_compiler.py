@@ -113,11 +113,13 @@ class Clang(CCompiler):
     def device_flags(self) -> tuple[str, ...]:
         # A fault in a loop that had become a call of the C library would have no source line.
         loops = ("-mllvm", "-disable-loop-idiom-all")
+        # Clang would take any loop with no effect to end, and drop one that hangs on other devices.
+        endless = ("-fno-finite-loops",)
         # Instruction selection can take minutes to reorder a long run of loads and stores by what they may alias.
         selection = ("-mllvm", "-combiner-global-alias-analysis=false")
         # Clang merges the like parts of a statement's copies, and would leave a fault in them with no line of its own.
         lines = ("-mllvm", "-pick-merged-source-locations", "-fdebug-compilation-dir=.")
-        return ("-O2", *loops, *selection, *_SCHEDULING, *_NO_LIFETIMES, *lines, *_DEVICE)
+        return ("-O2", *loops, *endless, *selection, *_SCHEDULING, *_NO_LIFETIMES, *lines, *_DEVICE)
 
     @property
     def huge_source_flags(self) -> tuple[str, ...]:
