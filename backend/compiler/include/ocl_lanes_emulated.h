@@ -1,4 +1,4 @@
-/* The macros of ocl_lanes.h in plain C, for a core that has no vector instructions. */
+/* The functions of ocl_lanes.h in plain C, for a core that has no vector instructions. */
 #ifndef OCL_LANES_EMULATED_H
 #define OCL_LANES_EMULATED_H
 

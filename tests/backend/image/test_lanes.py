@@ -48,10 +48,12 @@ def test_clang_uses_no_vector_instruction_of_its_own_accord():
 @pytest.mark.parametrize(("vectors", "alignment"), [(40, 4), (55, 4), (100, 4), (128, 4), (40, 256)])
 def test_the_stack_bound_includes_spilled_vectors(tmp_path, vectors, alignment):
     """More vectors are alive at once than there are registers. Clang's own assembly says how many it spills."""
-    loads = "".join(f"ocl_uints v{n} = __riscv_vle32_v_u32m1(out + {32 * n}, 32);" for n in range(vectors))
-    stores = "".join(f"__riscv_vse32(out + {32 * n}, v{vectors - 1 - n}, 32);" for n in range(vectors))
+    loads = "".join(f"ocl_uints v{n} = ocl_vload_32(all, out + {32 * n}, 32);" for n in range(vectors))
+    stores = "".join(f"ocl_vstore_32(all, out + {32 * n}, v{vectors - 1 - n}, 32);" for n in range(vectors))
     escape = f'_Alignas({alignment}) char kept[8]; __asm__ volatile("" :: "r"(kept) : "memory");'
-    source = code(kernel("k", loads + escape + stores), prelude='#include "ocl_lanes.h"')
+    source = code(
+        kernel("k", f"ocl_mask all = ocl_vmset(32); {loads}{escape}{stores}"), prelude='#include "ocl_lanes.h"'
+    )
     files = program_files(source, SOC, hardware_of(SOC))
     write_files(tmp_path, files)
     step = device_build.compile_steps(files, SOC, hardware_of(SOC))[0]
