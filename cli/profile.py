@@ -15,7 +15,7 @@ from oclfpga.runtime.icd.install import sole_device_environment
 from oclfpga.runtime.settings import Settings
 from oclfpga.runtime.tools.profile import page
 from oclfpga.runtime.tools.profile.summary import KINDS, KernelProfile, summarise
-from oclfpga.runtime.tools.profile.transfers import Transfers, baud_of, summarise_transfers
+from oclfpga.runtime.tools.profile.transfers import Transfers, link_rate, summarise_transfers
 
 JSON_VERSION = 1
 _DETAILED_KERNELS = 5
@@ -82,7 +82,7 @@ def _print_transfers(transfers: Sequence[Transfers], kernels: Sequence[KernelPro
     rows = [("kernels", sum(kernel.launches for kernel in kernels), "", sum(kernel.seconds for kernel in kernels))]
     rows += [(each.name, each.count, f"{each.bytes:,}", each.seconds) for each in transfers]
     whole = sum(seconds for *_, seconds in rows)
-    print(f"\nThe whole program, with transfers at {baud_of(board):,} baud")
+    print(f"\nThe whole program, with transfers at {link_rate(board)}")
     print(f"{'part':17} {'count':>7} {'bytes':>13} {'ms':>11} {'share':>6}")
     for name, count, size, seconds in rows:
         print(f"{name:17} {count:7,} {size:>13} {seconds * 1000:11.3f} {seconds / whole:6.0%}")

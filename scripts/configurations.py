@@ -23,6 +23,7 @@ CONFIGURATIONS = [
     ("ulx3s-85f", Soc(Target.MICROBLAZE)),
     ("ulx3s-85f", Soc(cores=1)),
     ("ulx3s-25f", Soc(cores=1, fpu=False, local_bytes=16384)),
+    ("colorlight-i9", load_board("colorlight-i9").soc),
 ]
 
 

@@ -11,7 +11,9 @@ from testkit.command import OCLFPGA, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These install, take many minutes, need a board or Vivado, or are the project's own long runs.
-LEFT_OUT = re.compile(r"pip |scripts/|benchmarks|synth|serial:|console|vivado -|toolchain install microblaze|sudo ")
+LEFT_OUT = re.compile(
+    r"pip |scripts/|benchmarks|synth|serial:|udp:|console|vivado -|toolchain install microblaze|sudo "
+)
 
 
 def commands(page):

@@ -19,6 +19,8 @@ _LONGEST_FRAME = 2048
 
 def with_fast_uart(board: Board, soc: Soc) -> Board:
     """A pseudo-terminal has no baud rate, and on a simulated board most of the time goes to the UART."""
+    if board.ethernet:
+        return board
     return replace(board, baud=max(board.baud, min(soc.clock_mhz * _BAUD_PER_MHZ, HIGHEST_BAUD)))
 
 

@@ -3,16 +3,20 @@ import pytest
 from testkit.board import power_up
 from testkit.command import ROOT, oclfpga
 
+BOARDS = ["ulx3s-85f", "colorlight-i9"]
 
-def test_the_first_line_is_a_device_that_runs_programs():
-    with power_up.simulated("--cores", "1") as device:
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_the_first_line_is_a_device_that_runs_programs(board, own_keys):
+    with power_up.simulated("--cores", "1", board=board) as device:
         result = oclfpga("run", "--device", device, ROOT / "examples" / "vecadd.py", "--size", "10")
     assert (result.returncode, result.stderr) == (0, "")
 
 
 @pytest.mark.full
-def test_a_program_starts_at_power_up(tmp_path):
-    with power_up.simulated("--cores", "1", power_up.compile_squares(tmp_path)) as device:
+@pytest.mark.parametrize("board", BOARDS)
+def test_a_program_starts_at_power_up(tmp_path, board, own_keys):
+    with power_up.simulated("--cores", "1", power_up.compile_squares(tmp_path / "squares"), board=board) as device:
         while "still" in (result := oclfpga("console", device)).stderr:
             pass
     assert (result.returncode, result.stdout) == (power_up.STATUS, power_up.OUTPUT)

@@ -1,11 +1,13 @@
 """`oclfpga synth`. Most tests put a model of sizes and delays in place of the tools, which take minutes."""
 
 import json
+import stat
 import sys
 
 import pytest
 
 from oclfpga.cli.main import main
+from oclfpga.hw.boards import keys
 from oclfpga.hw.boards.loader import board_names
 from oclfpga.hw.soc import KIB, MIB, Soc
 from oclfpga.hw.synthesis import open_tools
@@ -14,6 +16,7 @@ from testkit.board import power_up
 from testkit.command import ROOT, oclfpga
 
 EXAMPLES = ROOT / "examples"
+ETHERNET = ("ethernet_rx_clock", "ethernet_rx_clock")
 
 
 class Tools:
@@ -35,7 +38,10 @@ class Tools:
 
     def route(self, directory, mhz, part, pins, seed):
         assert part[1:] == ["--package", "CABGA381", "--speed", "6"]
-        assert 'LOCATE COMP "sdram_dq[15]" SITE "J17";' in pins.read_text()
+        if ETHERNET in self.delays:
+            assert 'FREQUENCY PORT "ethernet_rx_clock" 125 MHZ;' in pins.read_text()
+        else:
+            assert 'LOCATE COMP "sdram_dq[15]" SITE "J17";' in pins.read_text()
         self.seeds_tried.append(seed)
         delays = {clocks: delay + self.luck.get(seed, 0) for clocks, delay in self.delays.items()}
         paths = [CriticalPath(*clocks, delay, [(delay, "-".join(clocks))]) for clocks, delay in delays.items()]
@@ -276,3 +282,36 @@ def test_a_module_with_wrong_ports_is_refused_before_synthesis(synth, tools, tmp
     assert "  mine.sv:2: " in synth("--rtl", rtl)
     assert "needs a name of its own" in synth("--rtl", rtl.rename(tmp_path / "a; b.sv"))
     assert not tools.cores_tried
+
+
+@pytest.fixture
+def synth_i9(synth, tools, own_keys):
+    tools.delays |= {ETHERNET: 7.5, (ETHERNET[0], "clk"): 30.0}
+    return lambda *arguments: synth(*arguments, board="colorlight-i9", best="cores = 1")
+
+
+def test_a_board_with_ethernet_gets_its_address_and_a_private_key(synth_i9, out, capsys):
+    assert synth_i9("--address", "192.0.2.7") == 0
+    key = keys.read_key("192.0.2.7")
+    top = (out / "oclfpga-work" / "oclfpga_ecp5_top.v").read_text()
+    assert f"64'h{int.from_bytes(key, 'little'):016x}" in top and f"'d{0xC0000207}" in top
+    assert {"address": "192.0.2.7", "ethernet_fmax_mhz": 133.33, "fmax_mhz": 55.56}.items() <= report(out).items()
+    assert [stat.S_IMODE((out / name).stat().st_mode) for name in ("oclfpga.bit", "oclfpga-work")] == [0o600, 0o700]
+    printed = capsys.readouterr().out
+    assert "--device udp:192.0.2.7 PROGRAM" in printed and key.hex() not in printed
+    assert synth_i9("--address", "192.0.2.7") == 0 and keys.read_key("192.0.2.7") == key
+
+
+def test_no_bitstream_is_made_if_ethernet_misses_its_clock(synth_i9, tools, out):
+    tools.delays[ETHERNET] = 8.2
+    assert "Ethernet's clock reaches 121.95 MHz, and needs 125. Try --seed 4" in synth_i9()
+    assert tools.seeds_tried == [1, 2, 3] and not (out / "oclfpga.bit").exists()
+
+
+@pytest.mark.parametrize("address", ["", "board.example", "192.0.2.7:5", "../x", "127.0.0.1", "224.0.0.1", "0.0.0.0"])
+def test_what_is_no_address_for_a_board(synth_i9, address):
+    assert "the address" in synth_i9("--address", address)
+
+
+def test_an_address_needs_ethernet(synth):
+    assert "has no [ethernet] table" in synth("--address", "192.0.2.7")

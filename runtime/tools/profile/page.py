@@ -18,7 +18,7 @@ from oclfpga.runtime.tools.profile.summary import (
     peak_operations_a_cycle,
     source_lines,
 )
-from oclfpga.runtime.tools.profile.transfers import Transfers, baud_of
+from oclfpga.runtime.tools.profile.transfers import Transfers, link_rate
 
 _CONTEXT_LINES = 4
 _LABEL_HEIGHT, _LOWEST_LABEL = 15, 270  # in the roofline's units
@@ -35,7 +35,7 @@ def render(
         title=title,
         kernels=kernels,
         transfers=transfers,
-        baud=baud_of(board),
+        link_rate=link_rate(board),
         soc=soc,
         kinds=list(KINDS),
         busy_kinds=BUSY_KINDS,

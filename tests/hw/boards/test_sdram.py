@@ -79,12 +79,15 @@ def test_the_model_catches_each_time_that_is_broken(name):
     ("chip", "pattern", "share"),
     [
         *(("16 bits", *each) for each in [("reads", 0.97), ("writes", 0.97), ("scattered", 0.93), ("sum", 0.90)]),
-        *(("32 bits", *each) for each in [("reads", 0.98), ("writes", 0.98), ("scattered", 0.90), ("sum", 0.85)]),
-        ("32 bits", "parts", 0.22),
+        *(("32 bits", *each) for each in [("reads", 0.98), ("writes", 0.98), ("scattered", 0.90), ("sum", 0.90)]),
+        ("32 bits", "parts", 0.28),
     ],
 )
 def test_bandwidth(chip, pattern, share):
-    """As a share of the pins' two words a cycle. `sum` is two streams read and one written, equally aligned."""
+    """As a share of the pins' two words a cycle. `sum` is two streams read and one written, equally aligned.
+
+    In `parts`, half of the beats are written in part, a quarter whole, and a quarter not at all.
+    """
     index, sdram = np.arange(3000), BOARDS[chip].sdram
     address, write = {
         "reads": (index * LINE, 0 * index),
@@ -94,7 +97,6 @@ def test_bandwidth(chip, pattern, share):
         "sum": (index % 3 * MIB + index // 3 * LINE, (index % 3 == 2) * WHOLE),
     }[pattern]
     cycles = run(np.column_stack([address, 0 * index + 8, write]), board=BOARDS[chip])
-    print(chip, pattern, len(index) * LINE / (2 * sdram.word_bytes * cycles))
     assert len(index) * LINE / (2 * sdram.word_bytes * cycles) >= share
 
 

@@ -8,12 +8,16 @@ import stat
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from oclfpga.backend.image.build import build
 from oclfpga.hw.boards import keys
 from oclfpga.hw.simulation.network import LOOPBACK, unharmed
 from oclfpga.hw.soc import MEMORY_BASE, Soc
+from oclfpga.runtime.driver.driver import Driver, Launch
 from oclfpga.runtime.links import channel, udp
 from oclfpga.runtime.links.base import LinkError
 from oclfpga.runtime.links.devices import open_link, parse_device, parse_devices, require_distinct
@@ -83,6 +87,22 @@ def test_no_late_packet_overwrites_newer_data(port, link, rounds):
         start = rng.randrange(100)
         assert link.read(MEMORY_BASE + start, len(expected) - start) == expected[start:]
     assert port.board.memory[: len(expected)] == expected
+
+
+@pytest.mark.parametrize("mhz", [50, *(pytest.param(mhz, marks=pytest.mark.full) for mhz in (40, 70))])
+def test_transfers_share_the_memory_with_a_kernel_that_writes_single_bytes(mhz):
+    soc, size = replace(SOC, clock_mhz=mhz), 60_000
+    built = build(b"kernel void k(global uchar *a) { a[get_global_id(0) * 5] += 1; }", "k.cl", "", soc)
+    first, second = np.random.default_rng(0).integers(0, 256, (2, size), np.uint8)
+    with plugged(soc) as port, closing(Driver(UdpLink(port.place))) as driver:
+        changed, moved = driver.allocate(size), driver.allocate(size)
+        driver.write(changed, first.tobytes())
+        driver.submit(Launch(built, built.kernel("k"), [changed], (size // 5,), (100,)))
+        driver.write(moved, second.tobytes())
+        assert driver.read(moved, size) == second.tobytes()
+        assert driver.wait(600).fault is None
+        first[::5] += 1
+        assert driver.read(changed, size) == first.tobytes()
 
 
 def test_stopping_the_board_under_an_example_is_an_error():

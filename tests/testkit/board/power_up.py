@@ -28,9 +28,9 @@ def run_to_the_end(board):
 
 
 @contextmanager
-def simulated(*arguments):
+def simulated(*arguments, board="ulx3s-85f"):
     """Runs `oclfpga simulate`, and gives its device."""
-    command = [OCLFPGA, "simulate", "--board", "ulx3s-85f", *arguments]
+    command = [OCLFPGA, "simulate", "--board", board, *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()
