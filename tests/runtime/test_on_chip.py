@@ -26,7 +26,7 @@ from testkit.links import require
 
 EXAMPLE = ROOT / "examples" / "c"
 CASES = Path(__file__).with_name("on_chip")
-DEFINES = {"statistics": [], "cases": ["-D", "FACTOR=10"]}
+DEFINES = {"statistics": [], "roomy": [], "cases": ["-D", "FACTOR=10"]}
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 everywhere = pytest.mark.parametrize(("device", "target"), list(product(("emu", "rtl"), Target)))
 
@@ -125,6 +125,14 @@ def test_a_kernel_runs_on_after_its_enqueue_has_returned(chip):
     assert last == 10 + 2**14 - 1
     assert start < returned < (start + end) / 2
     assert polls > 10
+
+
+def test_queued_kernels_keep_their_state_in_external_memory(chip):
+    data, item = np.zeros(256, np.uint32), np.arange(256, dtype=np.uint32)
+    for _ in range(3):
+        data = data * ((data + 7 * item) % 300).reshape(-1, 64)[:, ::-1].ravel() + item
+    result = oclfpga("run", chip("roomy"))
+    assert (result.stderr, list(map(int, result.stdout.split()))) == ("", data.tolist())
 
 
 def test_a_wait_that_nothing_can_end_stops_the_program(chip):

@@ -11,6 +11,7 @@ uint64_t ocl_cycles(void)
     return (uint64_t)high << 32 | low;
 }
 
+#ifndef OCL_ON_CHIP /* which has no ring */
 void ocl_plan_upcoming(ocl_upcoming *upcoming)
 {
     if (OCL_COUNTER(OCL_SUBMITTED) == upcoming->number)
@@ -22,12 +23,13 @@ void ocl_plan_upcoming(ocl_upcoming *upcoming)
         ocl_global_fence();
     }
 }
+#endif
 
 uint32_t ocl_launch(ocl_command *command, volatile ocl_status *status, ocl_upcoming *upcoming)
 {
     uint64_t start = ocl_cycles();
 
-    uint32_t groups = upcoming ? upcoming->groups : 0;
+    uint32_t groups = upcoming->groups;
     if (groups) {
         upcoming->groups = 0;
     } else {

@@ -43,7 +43,7 @@ OCL_INLINE char *ocl_ring_slot(uint32_t number)
 }
 
 /* launch.c: carries out a command, and gives its fault's cause or 0. The results are then in external memory.
- * `upcoming` is null if there is no ring. Else its `groups` are first this command's, and then the next one's. */
+ * The `groups` of `upcoming` are first this command's, and then the next one's. */
 uint32_t ocl_launch(ocl_command *command, volatile ocl_status *status, ocl_upcoming *upcoming);
 void ocl_plan_upcoming(ocl_upcoming *upcoming);
 uint64_t ocl_cycles(void);

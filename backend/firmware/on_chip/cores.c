@@ -7,6 +7,7 @@
 typedef struct {
     ocl_command command;
     ocl_status status;
+    ocl_upcoming planned;
     uint32_t resting_stack; /* of whichever of the two is not running */
     int is_under_way, may_sleep;
 } shelter;
@@ -45,17 +46,25 @@ void ocl_start_cores(uint32_t write_floor)
     ocl_restart_cores(write_floor);
 }
 
+/* There is nothing to do: each command is planned as it is enqueued. */
+void ocl_plan_upcoming(ocl_upcoming *upcoming)
+{
+    (void)upcoming;
+}
+
 static void run_launch(void)
 {
-    ocl_launch(&own->command, &own->status, NULL);
+    ocl_global_fence();
+    ocl_launch(&own->command, &own->status, &own->planned);
     own->is_under_way = 0;
     ocl_yield();
 }
 
-void ocl_start_launch(const ocl_command *command)
+void ocl_start_launch(const ocl_command *command, uint32_t groups)
 {
     memset(ocl_ended_jobs, 0, sizeof ocl_ended_jobs); /* a fault leaves some set */
     own->command = *command;
+    own->planned.groups = groups;
     own->is_under_way = 1;
     own->may_sleep = 0;
     ocl_start_stack(&own->resting_stack, (uint32_t)own, run_launch);

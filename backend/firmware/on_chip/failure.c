@@ -11,13 +11,13 @@ typedef struct {
     ocl_knowledge knowledge;
 } ocl_failure;
 
-typedef struct mark {
-    struct mark *next;
+typedef struct ocl_mark {
+    struct ocl_mark *next;
     ocl_failure *failure;
     ocl_span span;
 } mark;
 
-static mark *marks;
+mark *ocl_marks;
 
 static void *allocate(size_t size)
 {
@@ -36,13 +36,13 @@ static int touches(const mark *each, ocl_span span)
 
 static void add(ocl_failure *failure, ocl_span span)
 {
-    for (mark *each = marks; each; each = each->next)
+    for (mark *each = ocl_marks; each; each = each->next)
         if (each->failure == failure && each->span.start <= span.start && span.end <= each->span.end)
             return;
     if (span.start != span.end) {
         mark *new = allocate(sizeof *new);
-        *new = (mark){marks, failure, span};
-        marks = new;
+        *new = (mark){ocl_marks, failure, span};
+        ocl_marks = new;
         failure->marks++;
     }
 }
@@ -54,7 +54,7 @@ void ocl_fail(ocl_span span)
 
 int ocl_is_marked(ocl_span span, ocl_knowledge at_most)
 {
-    for (mark *each = marks; each; each = each->next)
+    for (mark *each = ocl_marks; each; each = each->next)
         if (touches(each, span) && each->failure->knowledge <= at_most)
             return 1;
     return 0;
@@ -62,21 +62,21 @@ int ocl_is_marked(ocl_span span, ocl_knowledge at_most)
 
 void ocl_pass_marks(ocl_span from, ocl_span to, ocl_knowledge at_most)
 {
-    for (mark *each = marks; each; each = each->next)
+    for (mark *each = ocl_marks; each; each = each->next)
         if (touches(each, from) && each->failure->knowledge <= at_most)
             add(each->failure, to);
 }
 
 void ocl_tell(ocl_span span, ocl_knowledge knowledge)
 {
-    for (mark *each = marks; each; each = each->next)
+    for (mark *each = ocl_marks; each; each = each->next)
         if (touches(each, span) && each->failure->knowledge < knowledge)
             each->failure->knowledge = knowledge;
 }
 
 void ocl_unmark(ocl_span span, ocl_knowledge at_least)
 {
-    for (mark **link = &marks, *each; (each = *link);) {
+    for (mark **link = &ocl_marks, *each; (each = *link);) {
         if (!touches(each, span) || each->failure->knowledge < at_least) {
             link = &each->next;
             continue;

@@ -199,9 +199,11 @@ static void print_output(const char *kernel, const ocl_output *output)
                 kernel, (int)(OCL_PRINTF_BYTES >> 20), (unsigned)output->lost);
 }
 
-/* A kernel as it was when it was enqueued. */
+/* A kernel as it was when it was enqueued. It is planned then, so that the cores need not wait for that between
+ * kernels, with its workspace at address 0 until it starts. */
 typedef struct {
     ocl_command command;
+    uint32_t groups;
     const ocl_signature *signature;
     binding bindings[]; /* the arguments follow */
 } launch;
@@ -222,6 +224,8 @@ static char *memory_for(const ocl_kernel *code, const ocl_signature *signature)
 /* A kernel's outputs are spoiled by the causes of its failure, or else by whatever has spoiled its arguments. */
 static void mark_outputs(cl_event command)
 {
+    if (!ocl_marks)
+        return;
     const launch *l = command->details;
     ocl_span causes = SPAN_OF(command->causes);
     const binding *first = l->bindings, *end = first + l->signature->parameter_count;
@@ -245,6 +249,14 @@ static void fail(cl_event command)
     ocl_pass_marks(SPAN_OF(command->causes), SPAN_OF(command->queue->failures), OCL_UNKNOWN);
 }
 
+/* What is in the scratchpad has the same address on every core, and stays there. */
+static void move_workspace(ocl_command *command, uint32_t base)
+{
+    command->workspace.base += base;
+    command->state.base += command->state.stride ? base : 0;
+    command->stack_top.base += command->stack_top.stride ? base : 0;
+}
+
 static void start_kernel(cl_event command)
 {
     launch *l = command->details;
@@ -258,16 +270,15 @@ static void start_kernel(cl_event command)
         mark_outputs(command);
         return;
     }
-    ocl_per_core workspace = {(uint32_t)memory + ocl_aligned(code->argument_bytes), workspace_stride(code, l->signature)};
-    l->command.arguments = memcpy(memory, l->bindings + l->signature->parameter_count, code->argument_bytes);
-    l->command.stack_bytes = l->signature->stack_bytes;
-    l->command.workspace = workspace;
+    l->command.arguments = memcpy(memory, l->command.arguments, code->argument_bytes);
+    move_workspace(&l->command, (uint32_t)memory + ocl_aligned(code->argument_bytes));
     if (l->signature->uses_printf) {
+        ocl_per_core workspace = l->command.workspace;
         l->command.output = (ocl_output *)(workspace.base + workspace.stride * OCL_CORES);
         l->command.output->used = l->command.output->lost = 0;
     }
     memory_is_in_use = 1;
-    ocl_start_launch(&l->command);
+    ocl_start_launch(&l->command, l->groups);
 }
 
 static void finish_kernel(cl_event command)
@@ -314,6 +325,10 @@ static cl_int enqueue(cl_command_type type, cl_command_queue queue, cl_kernel ke
     l->command.kernel = kernel->code;
     l->signature = kernel->signature;
     memcpy(l->bindings, kernel->bindings, argument_bytes);
+    l->command.arguments = l->bindings + count;
+    l->command.stack_bytes = kernel->signature->stack_bytes;
+    l->command.workspace.stride = workspace_stride(kernel->code, kernel->signature);
+    l->groups = ocl_plan(&l->command);
     for (const binding *each = l->bindings; each < l->bindings + count; each++)
         if (IS(each->handle, CL_INVALID_MEM_OBJECT)) /* the program may have released it since */
             ocl_hold(command, each->handle);

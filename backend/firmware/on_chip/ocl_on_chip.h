@@ -47,7 +47,7 @@ void ocl_report_fault(const char *kernel, ocl_fault fault);
 
 /* cores.c: one launch at a time, in the background. */
 void ocl_start_cores(uint32_t write_floor);
-void ocl_start_launch(const ocl_command *command);
+void ocl_start_launch(const ocl_command *command, uint32_t groups); /* as `ocl_plan` left and gave them */
 const ocl_status *ocl_launch_outcome(void); /* null while the launch is under way */
 /* Hands out work to the cores that are free. With `may_sleep` it goes on until the launch ends or the doorbell rings. */
 void ocl_serve_cores(int may_sleep);
@@ -65,6 +65,8 @@ typedef enum {
     OCL_REPORTED, /* it has had an error because of it, so a later kernel may be a retry */
     OCL_SEEN,     /* it has had the error from the kernel's own event or queue, and may read what is left */
 } ocl_knowledge;
+
+extern struct ocl_mark *ocl_marks; /* null while nothing is marked */
 
 void ocl_fail(ocl_span span); /* marks it with a new failure */
 int ocl_is_marked(ocl_span span, ocl_knowledge at_most);
