@@ -112,6 +112,7 @@ KERNELS = code(
     kernel("scribble", SCRIBBLE),
     kernel("diverge", 'ocl_printf("before");\nocl_trap(OCL_TRAP_DIVERGENT_BARRIER);'),
     kernel("endless", "for (;;) ocl_atomic_add(out, 1);"),
+    kernel("idle", "ocl_atomic_add(out, 1); for (uint32_t i = 2 * group; i != 1; i += 2);"),
     prelude=PRELUDE,
 )
 
@@ -330,6 +331,17 @@ def test_a_trap_keeps_what_was_printed(driver, program):
 def test_too_many_groups_are_refused(driver, program):
     _, completion = run(driver, program, "empty", size=(65536, 65536), local=(1, 1))
     assert "more than 4294967295 work-groups" in completion.fault.cause
+
+
+def test_a_loop_that_does_nothing_and_never_ends_is_kept(driver, program):
+    out = driver.allocate(4)
+    driver.write(out, bytes(4))
+    driver.submit(Launch(program, program.kernel("idle"), [out], (1,), (1,)))
+    while driver.read(out, 4) == bytes(4):
+        assert driver.wait(0.01) is None
+    assert driver.wait(0.1) is None
+    driver.abort()
+    assert str(finish(driver).fault) == "kernel idle failed: it was stopped"
 
 
 def test_an_endless_kernel_can_be_stopped(driver, program):
