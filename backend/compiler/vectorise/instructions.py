@@ -1,4 +1,4 @@
-"""Constructors for what the lanes do. Each is declared in ocl_lanes.h, whose last operand is the count of work-items."""
+"""Constructors for what the lanes do. Each is in ocl_lanes.h, and its last operand is the count of work-items."""
 
 from functools import cache
 

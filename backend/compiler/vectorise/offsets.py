@@ -60,9 +60,9 @@ class Offsets:
             if self._stride(uniform) == 0:
                 return build.cast(build.binary(Op.MULTIPLY, other, build.scale(uniform, unit)), UINT)
         if build.is_op(last, Op.AND) and build.is_op(shift := last.args[0], Op.SHIFT_RIGHT) and unit.bit_count() == 1:
-            mask, count = build.integer(last.args[1]), (build.integer(shift.args[1]) or 0) - (unit.bit_length() - 1)
-            if mask is not None and count >= 0:
-                lower = build.binary(Op.SHIFT_RIGHT, shift.args[0], build.const(shift.type, count))
+            mask, count, unit_bits = build.integer(last.args[1]), build.integer(shift.args[1]), unit.bit_length() - 1
+            if mask is not None and count is not None and count >= unit_bits:
+                lower = build.binary(Op.SHIFT_RIGHT, shift.args[0], build.const(shift.type, count - unit_bits))
                 return build.cast(build.binary(Op.AND, lower, build.const(last.type, mask * unit)), UINT)
         return build.scale(index, unit)
 

@@ -11,7 +11,7 @@ from oclfpga.frontend.types import Scalar
 
 from .. import ir
 from ..analysis.strides import Strides
-from ..ir import Body, Expr, build
+from ..ir import Body, Expr, build, intrinsics
 from ..ir.operations import Op
 from ..ir.workitem import EXTENT, GLOBAL_ID, LOCAL_ID, STATE
 from ..lower.layout import Memory
@@ -145,6 +145,14 @@ class KernelBuild:
         """How many times as fast the lanes make all its regions together."""
         with_lanes = sum(region.scalar_cycles / region.lane_gain for region in self.regions)
         return sum(region.scalar_cycles for region in self.regions) / with_lanes if with_lanes else 1.0
+
+    @property
+    def signals(self) -> bool:
+        """Whether it may signal to other cores, so that its barriers must be fences too."""
+        expressions = (expr for body in ir.with_callees(self.body) for expr in ir.expressions(body))
+        return any(access.across_cores for access in ir.atomics(self.body)) or any(
+            build.is_op(expr, intrinsics.PAST_CACHE) for expr in expressions
+        )
 
     @cached_property
     def constraints(self) -> Constraints:

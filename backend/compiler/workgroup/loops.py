@@ -150,7 +150,8 @@ def _row_of_blocks(kernel: KernelBuild, region: Region, corner: list[ir.Var], vo
     whole = EXTENT[0] if is_column else build.binary(Op.AND, EXTENT[0], build.const(UINT, -width))
     for _, start, side, extent in axes[1:]:
         whole = build.select(build.binary(Op.AT_MOST, build.add(start, side), extent), whole, ZERO)
-    is_usual = trust_arguments(interleaver.body, kernel.alignments)  # else every work-item runs alone, with the tests
+    # Unless it holds, every work-item runs alone, with the tests. A group that has lost its barriers never may.
+    is_usual = build.TRUE if choice.is_whole_group else trust_arguments(interleaver.body, kernel.alignments)
     whole = build.select(is_usual, whole, ZERO)
     leaves_none = choice.fills_group and is_usual is build.TRUE
     end = ir.Var(UINT, "whole_blocks_end")

@@ -26,10 +26,12 @@ MOST_LOSS = 1.15  # against a smaller block, whose estimate leaves out what it w
 def run_as_one_block(kernel: KernelBuild) -> None:
     """Replaces the kernel's regions by one, if it can."""
     block = kernel.group_size and _block_for(*kernel.group_size)
-    if not block or len(kernel.regions) == 1 or not _is_plain(kernel):
+    if not block or len(kernel.regions) == 1:
         return
     assigned = ir.assigned(kernel.body)
     given = kernel.fixed.define(leaf for leaf in ir.mentioned(kernel.body) if leaf not in assigned)
+    if _has_private_memory(kernel, given) or not _is_plain(kernel):
+        return
     body, is_aligned = ready_for_lanes(kernel, [*given, *kernel.body])
     try:
         body = vectorise(body, False, kernel.settings.trace)
@@ -48,13 +50,17 @@ def _block_for(x: int, y: int, z: int) -> Block | None:
     return (vectors,) if vectors in VECTORS_IN_A_ROW and (rest, y, z) == (0, 1, 1) else None
 
 
+def _has_private_memory(kernel: KernelBuild, given: Body) -> bool:
+    """By now the body has only pointers to it, which `given` defines."""
+    return bool(ir.slots(given)) or kernel.state.start in ir.mentioned(given)
+
+
 def _is_plain(kernel: KernelBuild) -> bool:
-    """Whether all its regions gain from the lanes, and its work-items need no memory or order of their own."""
+    """Whether all its regions gain from the lanes, and its work-items need no order of their own, and no fence."""
     return (
         all(region.for_group or region.choice.width > 1 for region in kernel.regions)
         and not (kernel.settings.block or kernel.returns or kernel.running_results or kernel.runs_in_order)
-        and not (ir.slots(kernel.body) or kernel.state.start in ir.mentioned(kernel.body))
-        and not any(access.across_cores for access in ir.atomics(kernel.body))
+        and not kernel.signals
         and ir.weight(kernel.body) <= blocks.HEAVIEST_REGION
     )
 

@@ -6,7 +6,7 @@ from oclfpga.backend.kernel_info import KernelInfo, ScalarRegion
 
 from .. import ir
 from ..emit.program import CompiledKernel, RegionFunction
-from ..ir import build, intrinsics, workitem
+from ..ir import intrinsics, workitem
 from ..safety import checks
 from .blocks import HEAVIEST_REGION
 from .kernel import KernelBuild
@@ -19,9 +19,7 @@ def summarise(kernel: KernelBuild) -> CompiledKernel:
     body, source = kernel.body, kernel.source
     statements = [statement for each in ir.with_callees(body) for statement in ir.walk(each)]
     expressions = [expr for each in ir.with_callees(body) for expr in ir.expressions(each)]
-    across_cores = [each for each in statements if isinstance(each, ir.Atomic) and each.across_cores]
-    signals = bool(across_cores) or any(build.is_op(expr, intrinsics.PAST_CACHE) for expr in expressions)
-    listens = any(access.results for access in across_cores)
+    signals, listens = kernel.signals, any(access.across_cores and access.results for access in ir.atomics(body))
     prints = any(isinstance(each, ir.Call) and each.callee is intrinsics.PRINTF for each in statements)
     widest = max((region.choice for region in kernel.regions), key=lambda choice: (choice.width, prod(choice.items)))
     x, y, *_ = (*widest.items, 1)

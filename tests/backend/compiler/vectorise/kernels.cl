@@ -196,7 +196,7 @@ KERNEL(indices_that_move) { START
     global const uint *p = in + (a & 255) + n;
     MIX(p[0]) MIX(p[7]) MIX(in[(b & 63) * n]) MIX(in[a >> 8 & 255]) MIX(in[(int)b >> 26 & 1023]) MIX(in[a >> 1 & 3])
     a >>= 3; n += 2;
-    MIX(p[1]) MIX(in[in[b & 255] & 255])
+    MIX(p[1]) MIX(in[in[b & 255] & 255]) MIX(((global const uchar *)in)[b >> n & 255]) MIX(in[b >> (a & 7) & 255])
     uint at = 2 * (b & 31);
     if (a & 1) at = (a & 127) + 3;
     for (int k = 0; k < n - 18; k++) { MIX(in[at + k]) at = (a >> k & 63) + n; MIX(in[at]) }

@@ -92,6 +92,24 @@ def test_work_items_that_may_part_before_a_barrier_keep_their_regions(body):
     assert not is_one_block(kernel((8, 8), body))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "uint own[4] = {a, b, 5, a ^ b}; own[a & 3] += n; tile[me] = own[b & 3]; BARRIER; b = tile[0];",
+        "uint own[4] = {a, b, 5, a ^ b}; tile[me] = a; BARRIER; b = own[tile[0] & 3];",
+        "typedef struct { uint at[40]; } Big; tile[me] = a; BARRIER; *(volatile global Big *)out = *(local Big *)tile;",
+    ],
+)
+def test_private_arrays_and_signals_to_other_cores_keep_the_regions(body):
+    assert not is_one_block(kernel((8, 8), body))
+
+
+def test_a_misaligned_argument_leaves_the_rows_together():
+    source = kernel((8, 4), "tile[me] = a; BARRIER; b = tile[31 - me] + *(local uint *)((local uchar *)tile + n + y);")
+    assert is_one_block(source)
+    assert (result(queue_on("emu", **LANES), source, (8, 4)) == result(queue_on("pocl"), source, (8, 4))).all()
+
+
 @pytest.mark.parametrize("n", [48, 64])
 def test_a_launch_is_compiled_for_its_group_size(n, monkeypatch):
     """An even number of groups in a row run two abreast."""
