@@ -4,6 +4,7 @@ import re
 from importlib.metadata import PackageNotFoundError, version
 from ipaddress import IPv4Address
 from pathlib import Path
+from typing import Any
 
 from oclfpga.hw.boards.datagrams import PORT
 from oclfpga.hw.boards.description import BoardError, Ethernet
@@ -44,9 +45,11 @@ def _generate(ethernet: Ethernet, mhz: int) -> str:
         mhz * 1e6,
         dw=32,
         with_sys_datapath=True,
+        tx_cdc_depth=16,  # one LUT RAM deep, which is quicker to read
         with_icmp=False,
         with_ip_broadcast=False,
     )
+    _add_registers(core.mac.core)
     port = core.udp.crossbar.get_port(PORT, dw=32)
     received, sent = port.source, port.sink
     top.comb += [received.ready.eq(1), sent.src_port.eq(PORT), sent.last_be.eq(sent.last << 3)]
@@ -64,3 +67,22 @@ def _generate(ethernet: Ethernet, mhz: int) -> str:
     text = convert(top, set(ports.values()), MODULE, special_overrides=lattice_ecp5_trellis_special_overrides)
     # Round the module are only the date and a time scale, and one would make every build differ.
     return str(re.findall(r"^module .*^endmodule$", text.main_source, re.DOTALL | re.MULTILINE)[0])
+
+
+def _add_registers(mac: Any) -> None:
+    """Cuts the longest paths at 125 MHz, which otherwise meet that clock only with some placements."""
+    from litex.soc.interconnect.stream import Buffer, ClockDomainCrossing
+    from migen import ClockDomainsRenamer
+
+    def insert(path: Any, place: int, domain: str, **registers: bool) -> None:
+        buffer = ClockDomainsRenamer(domain)(Buffer(path.pipeline[place - 1].source.description, **registers))
+        path.submodules += buffer
+        path.pipeline.insert(place, buffer)
+
+    def fifo_of(path: Any) -> int:
+        return [type(stage) for stage in path.pipeline].index(ClockDomainCrossing)
+
+    insert(mac.rx_datapath, fifo_of(mac.rx_datapath), "eth_rx", pipe_valid=False, pipe_ready=True)
+    insert(mac.tx_datapath, fifo_of(mac.tx_datapath) + 1, "eth_tx", pipe_valid=True, pipe_ready=True)
+    insert(mac.tx_datapath, fifo_of(mac.tx_datapath) + 3, "eth_tx", pipe_valid=True, pipe_ready=True)
+    insert(mac.tx_datapath, -1, "eth_tx", pipe_valid=True)

@@ -125,6 +125,8 @@ class Flow:
         self.announce(f"synthesising a {soc.cores}-core {soc.target} SoC")
         files = board_files(self.board, soc, self._work, image, self.extras)
         design = Design(files, SYSTEM_MODULE, TOP_MODULE, soc.lanes > 0, floorplan.suits(soc, self.board))
+        if self.board.ethernet:
+            design = replace(design, fast_clock=ecp5.ETHERNET_CLOCK)
         return open_tools.synthesise(design, Family.ECP5, self._work)
 
     def _route(self, soc: Soc, part: list[str], first_seed: int) -> tuple[Timing, int]:

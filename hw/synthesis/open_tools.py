@@ -35,6 +35,7 @@ class Design:
     wrapper: str = ""  # a module round `top` with vendor primitives, in a plain Verilog file
     compact: bool = False  # trade a little speed for room on the ECP5, as a design with lanes must
     has_floorplan: bool = False  # it is the design that `floorplan` is for
+    fast_clock: str = ""  # a port that clocks a little logic far faster than the rest
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,23 @@ _DSP = {"MULT18X18D": 1, "DSP48E1": 1}
 # takes 1,200. And a tile that is mapped to LUTs with the rest of the SoC comes out three LUTs deeper than one alone.
 _TO_GATES = "setattr -mod -set keep_hierarchy 1 oclfpga_tile$*; synth_ecp5 -run :map_luts"
 _TO_CELLS = f"setattr -mod -unset keep_hierarchy; flatten; clean; synth_ecp5 -run map_cells: -json {NETLIST}"
-_FAST = f"{_TO_GATES}; abc9 -W 1200; {_TO_CELLS}"
 
 _LANE = "oclfpga_lane"
 _LANE_PICOSECONDS = 15_500  # less than a tile's paths take; a lane that is as fast as can be is 7% larger
 _BOXES = Path(__file__).with_name("ecp5_boxes.v")
+
+
+def _to_gates(design: Design) -> str:
+    """ABC lets every path of a module grow as slow as its slowest, so a fast clock's gates get a module of their own."""
+    if not design.fast_clock:
+        return _TO_GATES
+    registers = f"{design.wrapper}/w:{design.fast_clock} %co1 t:TRELLIS_FF %i"
+    gates = f"{registers} %ci1 %ci*:-TRELLIS_FF:-[DI,WAD,WRE,WCK] t:$_* %i"  # those ports are a LUT RAM's for writing
+    return f"{_TO_GATES}; opt_clean; submod -name fast {gates}; setattr -mod -set keep_hierarchy 1 fast"
+
+
+def _fast(design: Design) -> str:
+    return f"{_to_gates(design)}; abc9 -W 1200; {_TO_CELLS}"
 
 
 def _compact(design: Design) -> str:
@@ -97,7 +110,7 @@ def _compact(design: Design) -> str:
             f"design -stash whole; {_read(design, _LANE)}; synth_ecp5 -run :map_luts",
             f"{to_luts(f',-D,{_LANE_PICOSECONDS}')}; setattr -mod -unset top; design -stash lane",
             f"design -load whole; chtype -set {_LANE} t:{_LANE}$*; design -copy-from lane {_LANE}; blackbox {_LANE}",
-            f"{_TO_GATES}; read_verilog -lib -specify -DBOXES {_BOXES.name}",
+            f"{_to_gates(design)}; read_verilog -lib -specify -DBOXES {_BOXES.name}",
             "muxcover -mux4=250 -mux8=450 -nodecode -nopartial; chtype -map $_MUX4_ mux4; chtype -map $_MUX8_ mux8",
             'setattr -set submod "rams" t:DP16KD; submod; iopadmap -bits -outpad late A:Y *_rams',
             "setattr -unset keep t:late; flatten; opt_clean",
@@ -113,7 +126,7 @@ def synthesise(design: Design, family: Family, directory: Path) -> Usage:
         return _usage(_statistics(design, directory, "", "synth_xilinx -flatten -noiopad -noclkbuf")[top])
     directory.mkdir(parents=True, exist_ok=True)
     _bring(_BOXES, directory)
-    _yosys(design, directory, "--keep-hierarchy", _compact(design) if design.compact else _FAST)
+    _yosys(design, directory, "--keep-hierarchy", _compact(design) if design.compact else _fast(design))
     netlist = json.loads((directory / NETLIST).read_text())
     module = netlist["modules"][top]
     absorb_luts(module)
