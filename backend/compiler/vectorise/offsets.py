@@ -9,6 +9,7 @@ from .. import ir
 from ..analysis import strides
 from ..ir import Expr, Stmt, build
 from ..ir.operations import Op
+from .arithmetic import has_vector_form
 
 Term = tuple[Expr, int]  # a value, and what it is multiplied by
 
@@ -26,7 +27,7 @@ class Offsets:
             return
         var, value = statement.var, statement.value
         varying = [term for term, _ in self._terms(value) if self._stride(term) != 0]
-        if len(varying) == 1 and not value.loads and var not in value.leaves:
+        if len(varying) == 1 and not value.loads and var not in value.leaves and self._is_free_to_repeat(value):
             self._sums[var] = value
 
     def forget(self) -> None:
@@ -39,6 +40,11 @@ class Offsets:
         varying = [(term, factor) for term, factor in terms if self._stride(term) != 0]
         unit = gcd(*(factor for _, factor in varying)) or 1
         return _sum(uniform), self._scaled(_sum((term, factor // unit) for term, factor in varying), unit)
+
+    def _is_free_to_repeat(self, value: Expr) -> bool:
+        """The C compiler merges copies of an instruction, but not those of a call that goes one by one."""
+        parts = (part for part in ir.subexpressions(value) if isinstance(part, ir.Operation))
+        return all(self._stride(part) is not None or has_vector_form(part) for part in parts)
 
     def _terms(self, expr: Expr, factor: int = 1) -> Iterator[Term]:
         """Writes an address or a word as a sum of multiples."""

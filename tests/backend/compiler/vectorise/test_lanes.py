@@ -113,6 +113,14 @@ def test_rows_that_a_tall_block_leaves_over(rows):
     assert "4 vectors in lock step" in translated(source, "", Soc(**LANES)).source
 
 
+def test_gathers_do_not_repeat_the_division_that_gave_their_index():
+    def calls(value):
+        source = f"kernel void k(global uint *p) {{ int i = get_global_id(0), j = i % p[i]; p[i] = {value}; }}"
+        return translated(source, "-D OCLFPGA_VECTORISE=1", Soc(**LANES)).source.count("one_by_one")
+
+    assert calls("p[j] * p[j + 1]") == calls("j") > 0
+
+
 def info(body, options=""):
     source = f"kernel void k(global float *p, int n) {{ int x = get_global_id(0), y = get_global_id(1);\n{body} }}"
     return translated(source, options, Soc(**LANES)).kernels[0]
