@@ -81,11 +81,12 @@ _TO_CELLS = f"setattr -mod -unset keep_hierarchy; flatten; clean; synth_ecp5 -ru
 
 _LANE = "oclfpga_lane"
 _LANE_PICOSECONDS = 15_500  # less than a tile's paths take; a lane that is as fast as can be is 7% larger
+_ABC_CHECK = "Gia_ManVerifyWithBoxes"
 _BOXES = Path(__file__).with_name("ecp5_boxes.v")
 
 
 def _to_gates(design: Design) -> str:
-    """ABC lets every path of a module grow as slow as its slowest, so a fast clock's gates get a module of their own."""
+    """ABC lets a module's paths grow as slow as its slowest, so a fast clock's gates get a module of their own."""
     if not design.fast_clock:
         return _TO_GATES
     registers = f"{design.wrapper}/w:{design.fast_clock} %co1 t:TRELLIS_FF %i"
@@ -97,13 +98,13 @@ def _fast(design: Design) -> str:
     return f"{_to_gates(design)}; abc9 -W 1200; {_TO_CELLS}"
 
 
-def _compact(design: Design) -> str:
+def _compact(design: Design, last_step: str = ";&mfs") -> str:
     """Gives the commands for a design with lanes. One lane is mapped alone, and stands for all."""
 
     def to_luts(options: str = "") -> str:
         # ABC's own script first rewrites the logic, which undoes what the RTL does to fit each bit in one LUT.
-        once = f"&dch;&if,-W,1200{options};&mfs"
-        return f"abc9 -maxlut 4 -script +{once};&st;{once}"
+        once = f"&dch;&if,-W,1200{options}"
+        return f"abc9 -maxlut 4 -script +{once};&mfs;&st;{once}{last_step}"
 
     return "; ".join(
         [
@@ -126,7 +127,13 @@ def synthesise(design: Design, family: Family, directory: Path) -> Usage:
         return _usage(_statistics(design, directory, "", "synth_xilinx -flatten -noiopad -noclkbuf")[top])
     directory.mkdir(parents=True, exist_ok=True)
     _bring(_BOXES, directory)
-    _yosys(design, directory, "--keep-hierarchy", _compact(design) if design.compact else _fast(design))
+    try:
+        _yosys(design, directory, "--keep-hierarchy", _compact(design) if design.compact else _fast(design))
+    except SynthesisError:
+        # Now and then `&mfs` leaves a netlist that crashes ABC's own check. It only saves a few LUTs.
+        if not (design.compact and _ABC_CHECK in (directory / "yosys.log").read_text()):
+            raise
+        _yosys(design, directory, "--keep-hierarchy", _compact(design, last_step=""))
     netlist = json.loads((directory / NETLIST).read_text())
     module = netlist["modules"][top]
     absorb_luts(module)
