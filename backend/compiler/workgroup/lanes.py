@@ -67,8 +67,8 @@ def ready_for_lanes(kernel: KernelBuild, scalar: ir.Body) -> tuple[ir.Body, ir.E
     """Gives a copy that suits the lanes better, and the test of the arguments' alignment that it relies on."""
     aligned = in_halves(scalar)
     is_aligned = trust_arguments(aligned, kernel.alignments)
-    load_bounds_once(aligned)
     ready_bytes(aligned, kernel.alignments, kernel.machine)
+    load_bounds_once(aligned)
     return aligned, is_aligned
 
 
