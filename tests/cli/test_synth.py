@@ -123,8 +123,8 @@ def test_cores_given_are_kept(synth, out):
         ([EXAMPLES / "vecadd.cl"], (2, 8, 40)),
         (["--lanes", 4, EXAMPLES / "vecadd.cl"], (4, 4, 50)),
         (["scalar.cl"], (6, 0, 50)),
-        ([EXAMPLES / "histogram.cl"], (6, 0, 50)),  # only its clearing of the bins uses the lanes
-        ([EXAMPLES / "histogram.cl", EXAMPLES / "matmul.cl"], (2, 8, 40)),
+        ([EXAMPLES / "histogram.cl"], (2, 8, 40)),  # only its short last loop is scalar
+        (["scalar.cl", EXAMPLES / "matmul.cl"], (2, 8, 40)),
     ],
 )
 def test_a_boards_best_soc_stays_unless_options_or_kernels_want_another(synth, out, monkeypatch, arguments, expected):

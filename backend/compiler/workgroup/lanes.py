@@ -25,6 +25,7 @@ MOST_PRIVATE_BYTES = 512  # for each work-item, since all of a vector's are on t
 LEAST_GAIN_OF_GUESSES = 1.6  # to make up for the vectors that guess wrong, and for a longer build
 MOST_HOPES = 4  # each has its access twice, so with more a guess gives shorter code
 ACTIVE_IN_UNEVEN_LOOPS = 0.5  # of a vector's work-items, since the others wait for the longest
+LONGER_IF_UNBOUNDED = 16  # a loop over the input is the kernel's work, and one up to a constant only sets that up
 USUAL_GROUP_WIDTH = 16  # of a group that has rows
 
 
@@ -32,14 +33,15 @@ def use_lanes(kernel: KernelBuild) -> None:
     """Puts each region on the lanes if that beats the scalar block that it has by now."""
     for region in kernel.regions:
         if not region.for_group:
-            region.scalar_cycles = _cycles(kernel, region.body, region.choice)
+            cycles = _cycles(kernel, region.body, region.choice)
+            region.scalar_cycles = cycles * (LONGER_IF_UNBOUNDED if _has_unbounded_loop(region.body) else 1)
             try:
-                _use_lanes(kernel, region)
+                _use_lanes(kernel, region, cycles)
             except Unsuited as reason:
                 region.choice = replace(region.choice, reason=f"{region.choice.reason}; scalar, since {reason}")
 
 
-def _use_lanes(kernel: KernelBuild, region: Region) -> None:
+def _use_lanes(kernel: KernelBuild, region: Region, scalar_cycles: float) -> None:
     if ir.weight(region.body) > HEAVIEST_REGION:
         raise Unsuited("the code is too large", None)
     if sum(slot.size for slot in ir.slots(region.body)) > MOST_PRIVATE_BYTES:
@@ -49,7 +51,7 @@ def _use_lanes(kernel: KernelBuild, region: Region) -> None:
     body, careful, guesses_pay = _vector_copies(kernel, region.body)
     choice = blocks.choose(body, kernel.constraints, kernel.machine, ir.VECTOR_ITEMS)
     active = _items_in_a_vector(kernel) * (ACTIVE_IN_UNEVEN_LOOPS if _has_uneven_loop(body) else 1)
-    gain = region.scalar_cycles * active / _cycles(kernel, body, choice)
+    gain = scalar_cycles * active / _cycles(kernel, body, choice)
     if gain < 1 and not kernel.settings.lanes:
         raise Unsuited(f"the lanes would be an estimated {1 / gain:.1f} times as slow", None)
     region.body, region.careful, region.guesses_pay = body, careful, guesses_pay
@@ -95,6 +97,11 @@ def _cycles(kernel: KernelBuild, body: ir.Body, choice: blocks.Choice) -> float:
     if choice.cycles is not None:
         return choice.cycles
     return Estimate(Plan(body, (choice.width,)), kernel.machine, choice.width > 1).cycles((1,))
+
+
+def _has_unbounded_loop(body: ir.Body) -> bool:
+    tests = (step for loop in ir.walk(body) if isinstance(loop, ir.Loop) for step in loop.body[:1] if ir.is_jump(step))
+    return any(not any(isinstance(side, ir.Const) for side in test.operands[0].args) for test in tests)
 
 
 def _has_uneven_loop(body: ir.Body) -> bool:
