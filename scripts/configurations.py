@@ -18,12 +18,11 @@ PAGE = Path(__file__).parents[1] / "docs" / "boards.md"
 HEADER = "| board | target | cores | FPU | LUTs | flip-flops | block RAMs | DSPs | highest clock |"
 
 CONFIGURATIONS = [
-    ("ulx3s-85f", load_board("ulx3s-85f").soc),
+    *((board, load_board(board).soc) for board in ("ulx3s-85f", "ulx3s-45f", "ulx3s-25f", "colorlight-i9")),
     ("ulx3s-85f", Soc()),
     ("ulx3s-85f", Soc(Target.MICROBLAZE)),
     ("ulx3s-85f", Soc(cores=1)),
     ("ulx3s-25f", Soc(cores=1, fpu=False, local_bytes=16384)),
-    ("colorlight-i9", load_board("colorlight-i9").soc),
 ]
 
 
