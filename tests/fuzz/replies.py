@@ -30,7 +30,7 @@ class _Bridge:
             self._description = damage.in_bytes(self._description, chooser)
 
     def send(self, data):
-        for tag, writes_before, request in self._requests.feed(data):
+        for tag, writes_before, request, _ in self._requests.feed(data):
             answer = self._answer(request) if writes_before == self._writes else b""
             body = struct.pack("<HI", tag, self._writes) + answer
             damaged = self._chooser.random() < self._chance
