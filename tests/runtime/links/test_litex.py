@@ -239,11 +239,14 @@ def test_a_kernel_that_runs_out_of_time_is_stopped(server):
         ]
 
 
-def test_the_reset_button_is_noticed(board, link):
-    board.press_reset()
-    for _ in range(2):
-        with pytest.raises(LinkError, match="was reset"):
-            link.read(MEMORY_BASE, 4)
+def test_the_reset_button_is_noticed(board, server, monkeypatch):
+    # A reset in mid-heartbeat would put LiteX's serial bridge out of step for 100 ms, which outlasts the later tests.
+    monkeypatch.setattr(litex_channel.LitexChannel, "_keep_claim", lambda _: None)
+    with closing(open_link(server.device, Soc())) as link:
+        board.press_reset()
+        for _ in range(2):
+            with pytest.raises(LinkError, match="was reset"):
+                link.read(MEMORY_BASE, 4)
 
 
 def test_stopping_the_server_under_an_example_is_an_error(board, udp_server):
