@@ -15,7 +15,7 @@ from pathlib import Path
 
 from oclfpga.hw.sources import RTL_DIRECTORY
 
-TESTS = ["tests/hw", "tests/runtime/driver/test_driver.py", "--ignore=tests/hw/rtl/test_cocotb.py"]
+TESTS = ["tests/hw/rtl", "tests/runtime/driver/test_driver.py", "--ignore=tests/hw/rtl/test_cocotb.py"]
 LOWEST_PERCENT = 95
 
 
