@@ -71,6 +71,14 @@ def test_sine_and_cosine_never_pass_1(ocl_queue):
         assert abs(result).max() == 1
 
 
+def test_atan_has_no_bias_past_1(ocl_queue):
+    """With one, it was two floats away from NumPy's AVX-512 result, which PyOpenCL's tests do not allow."""
+    x = np.linspace(1.6, 12, 20_000, dtype=np.float32).reshape(-1, 1)
+    _, _, (result,) = next(evaluate(ocl_queue, scalar_calls("atan")[:1], lambda call: [x]))
+    ulps = (result - np.arctan(x.astype(float))) / np.spacing(result)
+    assert abs(ulps.mean()) < 0.1 and abs(ulps).max() < 1.1
+
+
 def test_erfc_where_the_square_nears_a_power_of_two(ocl_queue):
     x = np.sqrt(2.0 ** np.arange(1, 7)[:, None] - np.linspace(0, 0.6, 50)).astype(np.float32).reshape(-1, 1)
     error, place = accuracy.worst(*next(evaluate(ocl_queue, scalar_calls("erfc")[:1], lambda call: [x])))
