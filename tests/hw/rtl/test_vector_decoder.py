@@ -9,12 +9,12 @@ import pytest
 
 from oclfpga.hw.registers import Fault
 from oclfpga.hw.simulation.simulator import Simulator
-from oclfpga.hw.soc import Target
+from oclfpga.hw.soc import SCRATCHPAD_BASE, Target
 from oclfpga.hw.vector_encoding import mnemonic
 from oclfpga.hw.vector_instructions import INSTRUCTIONS, VTYPES, WORDS, what_is_lacking
 from testkit.hardware import bare, lanes
 
-AT = 64  # the place of the instruction under test
+AT = 192  # the place of the instruction under test
 LOAD, STORE, ATOMIC, ARITHMETIC = 0x07, 0x27, 0x2F, 0x57
 USES_VS1_AS_A_CODE = (16, 18, 19, 20, 39, 44)  # by funct6
 MAY_NEED_VS2_ZERO = (16, 20, 23)
@@ -46,10 +46,12 @@ def cases():
 
 @functools.cache
 def frame(vtype):
+    """Accesses go to the scratchpad, the one memory that every instruction can reach, with offsets of zero."""
+    clear = "; ".join(f"vmv.v.i v{number}, 0" for number in range(32))
     return lanes.assemble(
         f"""
-        li x5, {bare.SNIPPET_DATA}; li x8, 4
-        vsetvli x1, x0, e32, m1, ta, ma; vmv.v.i v0, 0; vmv.v.i v8, 0; vsetivli x0, 2, {vtype}, ta, ma
+        li x5, {SCRATCHPAD_BASE}; li x8, 4
+        vsetvli x1, x0, e32, m1, ta, ma; {clear}; vsetivli x0, 2, {vtype}, ta, ma
         j 1f
         .org {AT}
         1: nop
