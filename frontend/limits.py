@@ -1,6 +1,7 @@
 """The limits on a source, and the room to walk the deepest tree that they allow."""
 
 import functools
+import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -18,33 +19,42 @@ TOO_DEEP = f"the source nests deeper than the limit of {TREE_DEPTH} levels"
 
 _FRAMES = 40 * TREE_DEPTH
 _STACK_BYTES = 256 << 20
+# A build makes many objects and little garbage, so at Python's usual pace the collector would take half of its time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 class _Interpreter:
-    """Python has one recursion limit for all threads, so the last build to finish restores it."""
+    """All threads share the recursion limit and the collector's pace, so the last build to finish restores them."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.builds = 0
         self.recursion_limit = 0
+        self.collection_threshold = 0
 
     @contextmanager
-    def deepened(self) -> Iterator[None]:
+    def tuned(self) -> Iterator[None]:
         with self.lock:
             if not self.builds:
                 self.recursion_limit = sys.getrecursionlimit()
                 sys.setrecursionlimit(max(_FRAMES, self.recursion_limit))
+                self.collection_threshold = gc.get_threshold()[0]
+                if 0 < self.collection_threshold < _OBJECTS_BETWEEN_COLLECTIONS:  # zero means never
+                    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             self.builds += 1
         try:
             yield
         finally:
             with self.lock:
                 self.builds -= 1
-                if not self.builds and sys.getrecursionlimit() == _FRAMES:  # any other is the program's own choice
+                # Any value but ours is one that the program chose meanwhile, and stays.
+                if not self.builds and sys.getrecursionlimit() == _FRAMES:
                     sys.setrecursionlimit(self.recursion_limit)
+                if not self.builds and gc.get_threshold()[0] == _OBJECTS_BETWEEN_COLLECTIONS:
+                    gc.set_threshold(self.collection_threshold)
 
 
 _interpreter = _Interpreter()
@@ -72,7 +82,7 @@ def with_deep_stack(function: Callable[P, R]) -> Callable[P, R]:
 
         def run() -> None:
             try:
-                with _interpreter.deepened():
+                with _interpreter.tuned():
                     results.append(function(*args, **kwargs))
             except BaseException as error:
                 errors.append(error)

@@ -1,6 +1,7 @@
 import gc
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -81,15 +82,36 @@ def test_a_file_that_includes_itself(tmp_path):
 
 
 def test_builds_on_several_threads_leave_the_interpreter_as_it_was():
-    before = sys.getrecursionlimit(), gc.isenabled()
+    before = sys.getrecursionlimit(), gc.isenabled(), gc.get_threshold()
     source = f"int f(int a) {{ {CHAINS['sum'](2000)} }}"
     with ThreadPoolExecutor(4) as pool:
         assert all(checked.functions for checked in pool.map(unit, [source] * 8))
-    assert (sys.getrecursionlimit(), gc.isenabled()) == before
+    assert (sys.getrecursionlimit(), gc.isenabled(), gc.get_threshold()) == before
 
 
 def test_garbage_is_collected_and_threads_have_their_usual_stack_during_a_build():
     assert limits.with_deep_stack(lambda: (gc.isenabled(), threading.stack_size()))() == (True, 0)
+
+
+def test_a_cycle_is_freed_while_a_build_goes_on():
+    def is_freed():
+        cycle = threading.Event()
+        cycle.itself, watch = cycle, weakref.ref(cycle)
+        del cycle
+        tree = [[] for _ in range(200_000)]
+        return tree and watch() is None
+
+    gc.collect()
+    assert limits.with_deep_stack(is_freed)()
+
+
+def test_the_programs_own_pace_of_collection_stays():
+    before = gc.get_threshold()
+    try:
+        limits.with_deep_stack(gc.set_threshold)(0)
+        assert gc.get_threshold() == limits.with_deep_stack(gc.get_threshold)() == (0, *before[1:])
+    finally:
+        gc.set_threshold(*before)
 
 
 def test_a_recursion_limit_that_the_program_sets_during_a_build_stays():
