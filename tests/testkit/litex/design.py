@@ -31,7 +31,9 @@ def litex_soc(chip=CHIP, **sdram_options):
 
     pins = [("clk", 0, Pins(1)), ("rst", 0, Pins(1)), ("serial", 0, *streams()), ("eth", 0, *streams())]
     platform = SimPlatform("SIM", pins)
-    soc = SoCMini(platform, dram.MHZ * 1_000_000, bus_timeout=5000)
+    # Any SoC with a CPU rewrites the address map that LiteX's classes share, so this one has its own.
+    with_own_map = type("Bench", (SoCMini,), {"mem_map": {"csr": 0, "main_ram": MAIN_RAM}})
+    soc = with_own_map(platform, dram.MHZ * 1_000_000, bus_timeout=5000)
     soc.cd_sys = ClockDomain("sys")
     soc.comb += [soc.cd_sys.clk.eq(platform.request("clk")), soc.cd_sys.rst.eq(platform.request("rst"))]
     serial = platform.request("serial")
