@@ -152,6 +152,8 @@ class Scheduler:
 
     def _wait(self, event: Event) -> None:
         is_main = threading.get_ident() == threading.main_thread().ident
+        if is_main and interruptions:  # one came on the way into this call, and must not wait for its end
+            raise interruptions.pop()
         known_ctrl_c = None if is_main else _main_threads_ctrl_c()
         while event.unfinished.locked():
             require(not self.closed, cl.OUT_OF_RESOURCES)

@@ -168,6 +168,18 @@ def test_ctrl_c_outside_an_opencl_call(tmp_path, body):
     assert (status, errors.splitlines()[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
 
 
+def test_ctrl_c_on_the_way_into_a_blocking_call(tmp_path):
+    """`map` calls one C function after the other, so Python first sees the signal as it enters the driver."""
+    body = """
+    import ctypes, functools, operator
+    ctrl_c = functools.partial(ctypes.CDLL(None)["raise"], int(signal.SIGINT))
+    start_spinning()
+    list(map(operator.call, [ctrl_c, queue.finish]))
+    """
+    result = oclfpga("run", "--timeout", "60", python_program(tmp_path, body))
+    assert result.stderr.endswith("KeyboardInterrupt\n"), result.stderr
+
+
 def test_ctrl_c_stops_every_device_and_what_waits_for_one(tmp_path):
     body = """
     context = cl.Context(dev_type=cl.device_type.ALL)
